@@ -50,6 +50,9 @@ type Unblocked struct{}
 // Ended is the one ending of a delivered prompt. A runner's own retry is no ending.
 type Ended struct{ Turn Turn }
 
+// Aside is a round that the user had with the agent after interrupting our turn, and before our next prompt.
+type Aside struct{ Turn Turn }
+
 // Exited is the last event: the session is over. A turn that was running gets its Ended first.
 type Exited struct{ Reason string }
 
@@ -64,6 +67,7 @@ func (Wrote) event()     {}
 func (Blocked) event()   {}
 func (Unblocked) event() {}
 func (Ended) event()     {}
+func (Aside) event()     {}
 func (Exited) event()    {}
 
 // Delivery says what the agent recorded, compared with what was sent.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 )
 
 // Runner is the adapter for one agent program.
@@ -58,6 +59,7 @@ type Launch struct {
 	Self     string   // the absolute path of orca-delegate, for hooks
 	Env      []string // the agent's whole environment; the executable is looked up on its PATH
 	Headless bool     // no terminal; otherwise the agent gets this process's standard streams
+	Terminal *os.File // stands in for those streams, as a test's PTY does; usually nil
 
 	Model, Effort string // empty means the runner's own default
 	Instructions  string // the standing charter: a system prompt where the runner has one, else a header
