@@ -25,7 +25,9 @@ type Process struct {
 	ID
 	Parent int    // the parent's pid; 0 if it has none
 	Name   string // the system's short name for it, without ".exe"; Unix cuts it at 15 or 16 bytes
-	born   uint64 // orders the processes of one boot
+	// OwnsTerminal says that it leads a session that has a terminal, as a tab's shell does. Never on Windows.
+	OwnsTerminal bool
+	born         uint64 // orders the processes of one boot
 }
 
 // Identify returns the identity of the process that has this pid now. It wraps [ErrGone] if none does.
@@ -74,13 +76,22 @@ func Ancestors(pid int) ([]Process, error) {
 }
 
 // Environment returns the variables that a process was started with. Systems show them only for the
-// user's own processes, and a program that rewrites its title can overwrite them.
+// user's own processes, and macOS shows none for its own programs, /bin/zsh among them.
 func Environment(pid int) ([]string, error) {
 	variables, err := environment(pid)
 	if err != nil {
 		return nil, fmt.Errorf("environment of process %d: %w", pid, err)
 	}
 	return slices.DeleteFunc(variables, func(v string) bool { return v == "" }), nil
+}
+
+// Arguments returns a process's command line, its program first.
+func Arguments(pid int) ([]string, error) {
+	words, err := arguments(pid)
+	if err != nil {
+		return nil, fmt.Errorf("arguments of process %d: %w", pid, err)
+	}
+	return words, nil
 }
 
 // Terminate asks the process to end; on Windows, which cannot ask, it kills it.

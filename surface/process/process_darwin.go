@@ -6,7 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const zombie = 5 // SZOMB in sys/proc.h
+const (
+	zombie             = 5   // SZOMB
+	leaderWithTerminal = 0x3 // EPROC_CTTY and EPROC_SLEADER
+)
 
 func inspect(pid int) (Process, error) {
 	// The slice form tells a missing process, which has no row, from a failure.
@@ -20,17 +23,22 @@ func inspect(pid int) (Process, error) {
 	row := rows[0]
 	born := uint64(row.Proc.P_starttime.Nano()) // wall-clock time, stored once at the fork
 	return Process{
-		ID:     ID{PID: pid, Start: strconv.FormatUint(born, 10)},
-		Parent: int(row.Eproc.Ppid),
-		Name:   unix.ByteSliceToString(row.Proc.P_comm[:]),
-		born:   born,
+		ID:           ID{PID: pid, Start: strconv.FormatUint(born, 10)},
+		Parent:       int(row.Eproc.Ppid),
+		Name:         unix.ByteSliceToString(row.Proc.P_comm[:]),
+		OwnsTerminal: row.Eproc.Flag&leaderWithTerminal == leaderWithTerminal,
+		born:         born,
 	}, nil
 }
 
 func environment(pid int) ([]string, error) {
 	block, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil {
-		return nil, err
-	}
-	return procargsEnvironment(block), nil
+	_, variables := parseProcargs(block)
+	return variables, err
+}
+
+func arguments(pid int) ([]string, error) {
+	block, err := unix.SysctlRaw("kern.procargs2", pid)
+	words, _ := parseProcargs(block)
+	return words, err
 }

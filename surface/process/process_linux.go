@@ -30,7 +30,7 @@ func inspect(pid int) (Process, error) {
 
 // parseStat reads "pid (name) state ppid …", where the name may hold spaces and brackets.
 func parseStat(stat string) (Process, error) {
-	const state, parent, started = 0, 1, 19 // fields after the name
+	const state, parent, session, terminal, started = 0, 1, 3, 4, 19 // fields after the name
 	open, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	fields := strings.Fields(stat[end+1:])
 	if open < 0 || end < open || len(fields) <= started {
@@ -41,12 +41,20 @@ func parseStat(stat string) (Process, error) {
 	}
 	ppid, parentErr := strconv.Atoi(fields[parent])
 	born, bornErr := strconv.ParseUint(fields[started], 10, 64)
-	return Process{Parent: ppid, Name: stat[open+1 : end], born: born}, errors.Join(parentErr, bornErr)
+	return Process{
+		Parent:       ppid,
+		Name:         stat[open+1 : end],
+		OwnsTerminal: fields[session] == strings.TrimSpace(stat[:open]) && fields[terminal] != "0",
+		born:         born,
+	}, errors.Join(parentErr, bornErr)
 }
 
-func environment(pid int) ([]string, error) {
-	block, err := readProc(pid, "environ")
-	return strings.Split(block, "\x00"), err
+func environment(pid int) ([]string, error) { return readWords(pid, "environ") }
+func arguments(pid int) ([]string, error)   { return readWords(pid, "cmdline") }
+
+func readWords(pid int, name string) ([]string, error) {
+	block, err := readProc(pid, name)
+	return strings.Split(strings.TrimSuffix(block, "\x00"), "\x00"), err
 }
 
 func readProc(pid int, name string) (string, error) {

@@ -90,3 +90,20 @@ func environment(pid int) ([]string, error) {
 	variables, _, _ := strings.Cut(string(utf16.Decode(block)), "\x00\x00")
 	return strings.Split(variables, "\x00"), err
 }
+
+func arguments(pid int) ([]string, error) {
+	handle, _, err := open(pid, windows.PROCESS_QUERY_LIMITED_INFORMATION)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = windows.CloseHandle(handle) }()
+	reply := new(struct {
+		line windows.NTUnicodeString
+		_    [windows.MAX_LONG_PATH]uint16 // the text that line points to
+	})
+	err = windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(reply), uint32(unsafe.Sizeof(*reply)), nil)
+	if err != nil {
+		return nil, err
+	}
+	return windows.DecomposeCommandLine(reply.line.String())
+}
