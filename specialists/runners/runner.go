@@ -56,6 +56,7 @@ type Launch struct {
 	Name     string   // the specialist's
 	Dir      string   // the working directory
 	StateDir string   // a private folder that outlives the process
+	CacheDir string   // a private folder that launches share, so that caches stay warm; empty means StateDir
 	Self     string   // the absolute path of orca-delegate, for hooks
 	Env      []string // the agent's whole environment; the executable is looked up on its PATH
 	Headless bool     // no terminal; otherwise the agent gets this process's standard streams

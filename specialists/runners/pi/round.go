@@ -1,0 +1,117 @@
+package pi
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"orca-delegate/specialists/runners"
+	"orca-delegate/specialists/runners/pi/wire"
+)
+
+// round gathers what follows a user's message in the session file.
+type round struct {
+	turn        runners.Turn
+	stopReason  string // of the assistant's last message
+	failure     string
+	interjected bool
+}
+
+func (r *round) addAssistant(message wire.Message) {
+	r.setText(string(message.Content))
+	r.stopReason, r.failure = message.StopReason, message.ErrorMessage
+	r.turn.Model, r.turn.Effort = message.Provider+"/"+message.Model, message.ThinkingLevel
+	r.turn.Usage.InputTokens += message.Usage.Input + message.Usage.CacheRead + message.Usage.CacheWrite
+	r.turn.Usage.OutputTokens += message.Usage.Output
+	r.turn.Usage.Cost += message.Usage.Cost.Total
+}
+
+func (r *round) addUser(message wire.Message) {
+	r.setText("")
+	r.turn.Earlier = append(r.turn.Earlier, runners.Interjection+string(message.Content))
+	r.stopReason, r.interjected = "", true
+}
+
+// setText makes the answer so far an earlier text, unless it is an attempt that failed and was retried.
+func (r *round) setText(text string) {
+	if r.turn.Text != "" && r.stopReason != "error" {
+		r.turn.Earlier = append(r.turn.Earlier, r.turn.Text)
+	}
+	r.turn.Text = text
+}
+
+// settled is the turn, given that Pi has stopped working on it.
+func (r *round) settled(aborted bool) runners.Turn {
+	turn := r.turn
+	turn.Cut = r.stopReason == "length"
+	switch {
+	case aborted || r.interjected || r.stopReason == "aborted":
+		turn.Ending = runners.UserInterrupted
+	case r.stopReason == "error" || r.stopReason == "":
+		turn.Ending, turn.Error = runners.Failed, cmp.Or(r.failure, "Pi gave no answer")
+	default:
+		turn.Ending = runners.Completed
+	}
+	return turn
+}
+
+func (runner) Salvage(conversation runners.Conversation, position int64, prompt runners.Prompt) (runners.Turn, bool) {
+	entries, _, _ := runners.ReadTranscript[wire.Entry](conversation.Transcript, position) // what could be read still counts
+	start := slices.IndexFunc(entries, func(entry wire.Entry) bool { return records(entry, prompt) })
+	if start < 0 {
+		return runners.Turn{}, false
+	}
+	salvaged := round{turn: runners.Turn{ID: entries[start].ID}}
+	for _, entry := range entries[start+1:] {
+		over := salvaged.stopReason != "" && salvaged.stopReason != "toolUse"
+		nextRound := entry.Message.Role == "user" || entry.Type == "custom_message" && entry.CustomType != wire.Correction
+		if over && nextRound {
+			break
+		}
+		switch entry.Message.Role {
+		case "assistant":
+			salvaged.addAssistant(entry.Message)
+		case "user":
+			salvaged.addUser(entry.Message)
+		}
+	}
+	if salvaged.stopReason == "" || salvaged.stopReason == "toolUse" {
+		return salvaged.turn, true
+	}
+	return salvaged.settled(false), true
+}
+
+// records reports whether an entry is Pi's record of a prompt.
+func records(entry wire.Entry, prompt runners.Prompt) bool {
+	return entry.Message.Role == "user" && runners.Compare(prompt.Text(), string(entry.Message.Content)) != runners.Altered
+}
+
+// cursor follows a session file.
+type cursor struct {
+	path     string
+	position int64
+	ahead    []wire.Entry // read, but later than the notice in hand
+}
+
+func cursorAtEnd(path string) cursor {
+	if info, err := os.Stat(path); err == nil {
+		return cursor{path: path, position: info.Size()}
+	}
+	return cursor{path: path} // Pi creates the file with the first message
+}
+
+// through returns the new entries up to leaf. Pi may have written more since it named that leaf.
+func (c *cursor) through(leaf string) []wire.Entry {
+	entries := c.rest()
+	count := slices.IndexFunc(entries, func(entry wire.Entry) bool { return entry.ID == leaf }) + 1
+	c.ahead = entries[count:]
+	return entries[:count]
+}
+
+// rest returns every new entry.
+func (c *cursor) rest() []wire.Entry {
+	var entries []wire.Entry
+	entries, c.position, _ = runners.ReadTranscript[wire.Entry](c.path, c.position) // the next call tries again
+	entries, c.ahead = append(c.ahead, entries...), nil
+	return entries
+}
