@@ -27,8 +27,11 @@ func (m *Model) Configure(t testing.TB, home string) []string {
 	m.configureOpenCode(t, home)
 	return []string{
 		"HOME=" + home, "STANDIN_MODEL_URL=" + m.URL + "/v1", "DO_NOT_TRACK=1",
+		// Whatever a runner still tries to fetch ends at the model's server, which refuses it.
+		"HTTPS_PROXY=" + m.URL, "NO_PROXY=127.0.0.1,localhost", "npm_config_offline=true",
 		"PI_OFFLINE=1", "PI_TELEMETRY=0", "PI_SKIP_VERSION_CHECK=1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+		"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1",
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 	}
@@ -89,7 +92,9 @@ stream_max_retries = 0
 }
 
 func (m *Model) configureClaude(t testing.TB, home string) {
-	writeJSON(t, filepath.Join(home, ".claude.json"), object{"hasCompletedOnboarding": true, "projects": object{}})
+	writeJSON(t, filepath.Join(home, ".claude.json"), object{
+		"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "projects": object{},
+	})
 	// In the environment, these would give Pi a second provider.
 	writeJSON(t, filepath.Join(home, ".claude/settings.json"), object{
 		"model": Deep, "permissions": object{"defaultMode": "default"},
