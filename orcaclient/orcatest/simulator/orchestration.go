@@ -1,0 +1,5 @@
+package simulator
+
+type orchestration struct{}
+
+func (r *Runtime) terminalEnded(*terminal) {}
