@@ -43,7 +43,7 @@ func (c *Client) CreateWorktree(ctx context.Context, r CreateWorktreeRequest) (W
 		method: "worktree.create", command: "worktree create", effect: keyed, keyedBy: RepeatableWorktree, requestID: r.RequestID,
 		fields: []field{
 			need("repo", "repo", r.Repo), need("name", "name", r.Name), opt("baseBranch", "base-branch", r.Base),
-			opt("setupDecision", "setup", r.Setup), opt("runHooks", "", r.Setup == "run"), opt("parentWorktree", "parent-worktree", r.Parent),
+			opt("setupDecision", "setup", r.Setup), opt("parentWorktree", "parent-worktree", r.Parent),
 			opt("noParent", "no-parent", r.Parent == ""), opt("clientMutationId", "", r.RequestID),
 		},
 	}.waiting(slow, checkoutTime))
