@@ -178,6 +178,9 @@ func (c *Console) Type(keys string) error {
 // PID returns the shell's process id.
 func (c *Console) PID() int { return c.shell.Process.Pid }
 
+// Exited is closed when the shell has exited.
+func (c *Console) Exited() <-chan struct{} { return c.exited }
+
 // ExitCode returns the shell's exit code, and whether it has exited.
 func (c *Console) ExitCode() (int, bool) {
 	select {

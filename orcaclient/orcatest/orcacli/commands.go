@@ -56,7 +56,7 @@ func commands(version simulator.Version) []command {
 		orchestration("send", "to run from subject! body type priority thread-id payload task-id dispatch-id dispatch-capability outcome files-modified report-path phase retry-request", (*invocation).asMessage),
 		orchestration("ask", "question resume options dispatch-capability timeout-ms# from run retry-request", (*invocation).fromOwnHandle),
 		orchestration("reply", "id! body! run from retry-request", (*invocation).fromOwnHandle),
-		orchestration("worker-start", "task! terminal! worktree timeout-ms# run from retry-request", caller("from")),
+		orchestration("worker-start", "task! terminal agent worktree timeout-ms# run from retry-request", caller("from")),
 		orchestration("worker-show", "dispatch!", nil),
 		orchestration("worker-retain", "dispatch! retry-request", nil),
 		orchestration("worker-release", "dispatch! retry-request", nil),

@@ -65,7 +65,31 @@ func methods(version Version) map[string]method {
 		"terminal.closeTab":       onTerminal((*Runtime).closeTerminal),
 		"terminal.agentStatus":    onTerminal((*Runtime).agentStatus),
 		"terminal.isRunningAgent": rpc((*Runtime).isRunningAgent, "terminal"),
-		//ORCH
+
+		"orchestration.runCreate":     rpc((*Runtime).createRun, "objective", "from"),
+		"orchestration.runUse":        rpc((*Runtime).useRun, "id", "from"),
+		"orchestration.runCurrent":    rpc((*Runtime).currentRun, "from"),
+		"orchestration.runShow":       rpc((*Runtime).showRun, "id"),
+		"orchestration.runList":       rpc((*Runtime).listRuns),
+		"orchestration.taskCreate":    rpc((*Runtime).createTask, "spec"),
+		"orchestration.taskList":      rpc((*Runtime).listTasks),
+		"orchestration.taskUpdate":    rpc((*Runtime).updateTask, "id", "status"),
+		"orchestration.dispatch":      rpc((*Runtime).dispatchTask, "task", "to"),
+		"orchestration.dispatchShow":  rpc((*Runtime).showDispatch, "task"),
+		"orchestration.check":         rpc((*Runtime).check),
+		"orchestration.inbox":         rpc((*Runtime).inbox),
+		"orchestration.send":          rpc((*Runtime).sendMessage, "subject"),
+		"orchestration.ask":           rpc((*Runtime).ask),
+		"orchestration.reply":         rpc((*Runtime).replyToMessage, "id", "body"),
+		"orchestration.workerStart":   rpc((*Runtime).startWorker, "task", "from"),
+		"orchestration.workerShow":    onDispatch((*Runtime).showWorker),
+		"orchestration.workerRetain":  onDispatch((*Runtime).retainWorker),
+		"orchestration.workerRelease": onDispatch((*Runtime).releaseWorker),
+		"orchestration.workerStop":    onDispatch((*Runtime).stopWorker),
+		"orchestration.workerAbandon": onDispatch((*Runtime).abandonWorker),
+	}
+	if version == New {
+		table["orchestration.requestShow"] = rpc((*Runtime).showRequest, "request")
 	}
 	return table
 }
@@ -170,6 +194,9 @@ func (r *Runtime) perform(c *call) (object, error) {
 		}
 		count(1)
 		defer count(-1)
+	}
+	if r.isMutation(c) {
+		return r.once(c, m)
 	}
 	return m.handle(r, c)
 }

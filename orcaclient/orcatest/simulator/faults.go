@@ -24,12 +24,7 @@ type Fault struct {
 	HideTerminal      string // a handle that is unknown and unlisted, while its processes go on
 	KeepListingClosed bool   // closed terminals are still listed as connected
 
-	began time.Time
-	over  bool
-}
-
-func (f *Fault) active() bool {
-	return !f.over && (f.For == 0 || time.Since(f.began) < f.For)
+	over bool
 }
 
 func (f *Fault) affectsCalls() bool {
@@ -37,13 +32,13 @@ func (f *Fault) affectsCalls() bool {
 }
 
 func (r *Runtime) hasFault(matches func(*Fault) bool) bool {
-	return slices.ContainsFunc(r.faults, func(f *Fault) bool { return f.active() && matches(f) })
+	return slices.ContainsFunc(r.faults, func(f *Fault) bool { return !f.over && matches(f) })
 }
 
 // takeFault returns the oldest fault that applies to one request, or the zero Fault.
 func (r *Runtime) takeFault(method string) Fault {
 	for _, f := range r.faults {
-		if f.active() && f.affectsCalls() && (f.Method == "" || f.Method == method) {
+		if !f.over && f.affectsCalls() && (f.Method == "" || f.Method == method) {
 			f.Times--
 			f.over = f.Times == 0
 			return *f
@@ -53,15 +48,10 @@ func (r *Runtime) takeFault(method string) Fault {
 }
 
 func (r *Runtime) addFault(f Fault) (id int) {
-	f.began = time.Now()
 	id = len(r.faults)
 	r.faults = append(r.faults, &f)
 	if f.For > 0 {
-		time.AfterFunc(f.For, func() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.liftFault(id)
-		})
+		r.later(f.For, func() { r.liftFault(id) })
 	}
 	r.applyAccess()
 	return id

@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +32,14 @@ func (t *terminal) agentStatus() string {
 		return "permission"
 	}
 	return "idle"
+}
+
+// agentWait says whether the agent needs a person.
+func (t *terminal) agentWait() object {
+	if t.agentStatus() != "permission" {
+		return nil
+	}
+	return object{"source": "title"}
 }
 
 func (r *Runtime) agentStatus(_ *call, t *terminal) (object, error) {
@@ -110,7 +117,7 @@ func (r *Runtime) isReceiptedPrompt(c *call) bool {
 
 func (r *Runtime) waitForTerminal(c *call, t *terminal) (object, error) {
 	condition := c.Params.Text("for")
-	ready, patience := func() bool { return !t.live() }, time.Duration(math.MaxInt64)
+	ready, patience := func() bool { return !t.live() }, forever
 	switch condition {
 	case "exit":
 	case "tui-idle":

@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -39,11 +38,11 @@ type Log []Entry
 
 // Requests returns the RPCs whose method starts with prefix, such as "terminal.create" or "orchestration.".
 func (l Log) Requests(prefix string) Log {
-	return l.where(func(e Entry) bool { return e.Kind == Requested && strings.HasPrefix(e.Method, prefix) })
+	return where(l, func(e Entry) bool { return e.Kind == Requested && strings.HasPrefix(e.Method, prefix) })
 }
 
 // Commands returns the runs of the orca command.
-func (l Log) Commands() Log { return l.where(func(e Entry) bool { return e.Kind == Ran }) }
+func (l Log) Commands() Log { return where(l, func(e Entry) bool { return e.Kind == Ran }) }
 
 // Typed returns all keys sent to one terminal, or to any if handle is empty.
 func (l Log) Typed(handle string) string {
@@ -54,10 +53,6 @@ func (l Log) Typed(handle string) string {
 		}
 	}
 	return keys.String()
-}
-
-func (l Log) where(matches func(Entry) bool) Log {
-	return slices.DeleteFunc(slices.Clone(l), func(e Entry) bool { return !matches(e) })
 }
 
 func (r *Runtime) record(e Entry) {

@@ -4,9 +4,6 @@ package simulator
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -50,9 +47,10 @@ type object = wire.Object
 // Runtime is the state of one stand-in. Stopping it closes its sockets and keeps the rest, as
 // Orca's daemon and database do.
 type Runtime struct {
-	config  Config
-	changes broadcast
-	pairing pairing
+	config     Config
+	background context.Context // for work that outlasts its connection
+	changes    broadcast
+	pairing    pairing
 
 	mu        sync.Mutex
 	metadata  wire.Metadata
@@ -67,7 +65,7 @@ type Runtime struct {
 
 // Serve runs a stand-in until ctx ends, and then closes its tabs.
 func Serve(ctx context.Context, config Config) error {
-	r := &Runtime{config: config, longPolls: map[string]int{}}
+	r := &Runtime{config: config, background: ctx, longPolls: map[string]int{}}
 	daemon := object{"pid": os.Getpid(), "startedAtMs": time.Now().UnixMilli(), "appVersion": config.Version.Number()}
 	if err := writeJSON(filepath.Join(config.UserData, "daemon", "daemon-v36.pid"), daemon); err != nil {
 		return err
@@ -164,6 +162,18 @@ func (r *Runtime) unlocked(work func()) {
 	work()
 }
 
+// later runs work under the runtime's lock, after a delay.
+func (r *Runtime) later(delay time.Duration, work func()) {
+	time.AfterFunc(delay, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		defer r.changes.notify()
+		work()
+	})
+}
+
+const forever = time.Duration(math.MaxInt64)
+
 // await lets other calls run until ready holds, and reports whether it did before the timeout or the end of ctx.
 func (r *Runtime) await(ctx context.Context, timeout time.Duration, ready func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -207,43 +217,6 @@ func (b *broadcast) notify() {
 		close(b.changed)
 		b.changed = nil
 	}
-}
-
-// nullable is a string that is null in JSON when empty.
-type nullable string
-
-func (n nullable) MarshalJSON() ([]byte, error) {
-	if n == "" {
-		return []byte("null"), nil
-	}
-	return json.Marshal(string(n))
-}
-
-// newest returns the last item that matches, or nil.
-func newest[T any](items []*T, matches func(*T) bool) *T {
-	for i := len(items) - 1; i >= 0; i-- {
-		if matches(items[i]) {
-			return items[i]
-		}
-	}
-	return nil
-}
-
-// page returns a listing under key, cut to the call's limit.
-func page(c *call, key string, rows []object) object {
-	shown := append([]object{}, rows[:min(len(rows), c.limit(200))]...)
-	return object{key: shown, "totalCount": len(rows), "truncated": len(shown) < len(rows)}
-}
-
-func randomHex(size int) string {
-	data := make([]byte, size)
-	_, _ = rand.Read(data)
-	return hex.EncodeToString(data)
-}
-
-func jsonText(value any) string {
-	data, _ := json.Marshal(value) // Only plain data comes here.
-	return string(data)
 }
 
 // writeJSON replaces a file at once, so that no reader sees half of it.

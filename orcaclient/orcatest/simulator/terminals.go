@@ -69,7 +69,7 @@ func (r *Runtime) seemsLive(t *terminal) bool {
 }
 
 func (r *Runtime) liveTerminals(w *worktree) []*terminal {
-	return slices.DeleteFunc(slices.Clone(r.terminals), func(t *terminal) bool { return t.worktree != w || !t.live() })
+	return where(r.terminals, func(t *terminal) bool { return t.worktree == w && t.live() })
 }
 
 func (r *Runtime) findTerminal(c *call, handle string) (*terminal, error) {
@@ -101,7 +101,7 @@ func (r *Runtime) createTerminal(c *call) (object, error) {
 		digest := sha256.Sum256([]byte(strings.Join([]string{"orca.remote-terminal-create.v2", c.client, w.id(), key}, "\x00")))
 		handle = fmt.Sprintf("term_%x", digest[:16])
 	}
-	existing := slices.DeleteFunc(r.liveTerminals(w), func(t *terminal) bool { return t.handle != handle })
+	existing := where(r.liveTerminals(w), func(t *terminal) bool { return t.handle == handle })
 	if c.Params.Bool("reconcileExisting") && len(existing) > 0 {
 		if len(existing) > 1 {
 			return nil, errors.New("terminal_create_identity_conflict")
@@ -151,6 +151,10 @@ func (r *Runtime) openTerminal(w *worktree, handle string, params object) (*term
 		return nil, err
 	}
 	r.terminals = append(r.terminals, t)
+	go func() {
+		<-t.console.Exited()
+		r.later(0, func() { r.terminalEnded(t) })
+	}()
 	return t, nil
 }
 
@@ -192,10 +196,7 @@ func (r *Runtime) resolvePane(c *call) (object, error) {
 func (r *Runtime) showTerminal(_ *call, t *terminal) (object, error) {
 	row := t.row(r.seemsLive(t))
 	if t.live() {
-		row["agentWait"] = nil
-		if t.agentStatus() == "permission" {
-			row["agentWait"] = object{"source": "title"}
-		}
+		row["agentWait"] = t.agentWait()
 	}
 	return object{"terminal": row}, nil
 }

@@ -1,5 +1,0 @@
-package simulator
-
-type orchestration struct{}
-
-func (r *Runtime) terminalEnded(*terminal) {}
