@@ -168,8 +168,8 @@ function relayConversation(pi: ExtensionAPI, link: Link): void {
     link.live = { pi, ctx };
     link.tell("opened");
   });
-  pi.on("session_shutdown", () => {
-    link.tell("closed");
+  pi.on("session_shutdown", (event) => {
+    link.tell("closed", { text: event.reason });
     link.live = undefined;
   });
   pi.on("ui_prompt_start", (event) => link.dialogBegan(event.title ?? ""));

@@ -30,6 +30,7 @@ type turn struct {
 
 	sent, started       bool
 	cancelled, aborting bool
+	stopped             bool        // Pi has settled after an abort
 	swallowed           *time.Timer // runs while Pi is free although it has the prompt
 
 	partial     []byte // the assistant's message that is not yet recorded
@@ -80,6 +81,7 @@ func (s *session) dropIfCancelled() {
 func (s *session) advanceTurn(free bool) {
 	t := s.turn
 	switch {
+	case t.stopped:
 	case free && !t.sent:
 		t.sent, s.aside = true, nil
 		s.transcript = cursorAtEnd(s.state.Conversation.Transcript)
@@ -204,15 +206,21 @@ func (s *session) onSettled(aborted bool) {
 			s.observe(runners.Aside{Turn: s.aside.settled(aborted)})
 		}
 		s.aside = &round{}
+	case t != nil && t.sent && aborted:
+		// Quitting aborts just as Escape does. The next notice tells them apart.
+		t.stopped = true
+		s.send(wire.Command{Type: wire.Probe})
 	case t != nil && t.started:
-		result := t.settled(aborted)
-		if result.Ending == runners.UserInterrupted && !t.cancelled {
-			s.aside = &round{}
-		}
-		s.end(result)
-	case t != nil && t.sent && aborted: // before Pi recorded the prompt, or took it from its queue
-		s.end(t.settled(aborted))
+		s.endSettled(false)
 	}
+}
+
+func (s *session) endSettled(aborted bool) {
+	result := s.turn.settled(aborted)
+	if result.Ending == runners.UserInterrupted && !s.turn.cancelled {
+		s.aside = &round{}
+	}
+	s.end(result)
 }
 
 // abandoned is the ending of a turn that will never settle.

@@ -51,7 +51,7 @@ func (a *agent) attend(keyboard bool) error {
 	<-ctx.Done()
 	a.mutex.Lock() // for good: nothing more is recorded
 	a.interrupt()
-	a.tell(wire.Notice{Type: wire.Closed})
+	a.tell(wire.Notice{Type: wire.Closed, Text: wire.Quit})
 	return nil
 }
 

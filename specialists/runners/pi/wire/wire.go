@@ -29,7 +29,7 @@ type NoticeType string
 // The notices, each with the fields that it uses.
 const (
 	Opened      NoticeType = "opened"       // a conversation is loaded: at the start, on a switch, after a reload
-	Closed      NoticeType = "closed"       // it is being unloaded
+	Closed      NoticeType = "closed"       // Text: why it is being unloaded
 	Changed     NoticeType = "changed"      // nothing but State
 	Found       NoticeType = "found"        // Models, in answer to Find
 	Selected    NoticeType = "selected"     // in answer to Select; Text says why it failed
@@ -47,6 +47,9 @@ const (
 	Call        NoticeType = "call"   // ID, Name, Input: a call of one of our tools; needs a Reply
 	Cancel      NoticeType = "cancel" // ID: the call was aborted
 )
+
+// Quit is the Text of Closed when Pi itself is ending.
+const Quit = "quit"
 
 // State is Pi at the moment of a notice.
 type State struct {
