@@ -36,40 +36,64 @@ type block struct {
 	start int
 }
 
+// statement is a block that says something.
+type statement struct {
+	text, words string
+	level       int // of a heading; 0 for anything else
+}
+
 // Findings splits a report. Everything in it is in a finding's Text or Heading.
 func Findings(source Source) []Finding {
-	report := strings.ReplaceAll(source.Text, "\r\n", "\n")
-	if strings.TrimSpace(report) == "" {
-		report = source.Summary
-	}
-	blocks := topBlocks(report)
+	all := statements(strings.ReplaceAll(cmp.Or(source.Text, source.Summary), "\r\n", "\n"))
 	prefix := idPrefix(source.Name)
-	var findings []Finding
+	findings := make([]Finding, 0, len(all))
 	var titles [7]string // by level
 	var context string
-	for i, current := range blocks[:len(blocks)-1] {
-		next := blocks[i+1]
-		body := strings.TrimRight(strings.TrimLeft(report[current.start:next.start], "\n"), " \t\n")
-		switch node := current.node.(type) {
-		case *ast.Heading:
-			body = strings.Trim(strings.TrimRight(body, "=-"), "# \t\n")
-			clear(titles[node.Level:])
+	for i, current := range all {
+		if current.level > 0 {
+			clear(titles[current.level:])
 			// A heading with nothing under it, or a very long one, is itself what the report says.
-			if following, isHeading := next.node.(*ast.Heading); len(body) <= maxHeading && next.node != nil && (!isHeading || following.Level > node.Level) {
-				titles[node.Level], body = body, ""
+			isTitle := len(current.text) <= maxHeading && i+1 < len(all) && (all[i+1].level == 0 || all[i+1].level > current.level)
+			if isTitle {
+				titles[current.level] = textfile.OneLine(current.text, 0)
 			}
-			context = textfile.OneLine(strings.Join(slices.DeleteFunc(slices.Clone(titles[:]), func(title string) bool { return title == "" }), " > "), 0)
-		case *ast.ListItem:
-			body = withoutMarker(body, node.Offset)
+			context = strings.Join(slices.DeleteFunc(slices.Clone(titles[:]), func(title string) bool { return title == "" }), " > ")
+			if isTitle {
+				continue
+			}
 		}
-		if words := normalize(body); words != "" {
-			sum := sha256.Sum256([]byte(context + "\n" + words))
-			findings = append(findings, Finding{
-				ID: prefix + "-" + hex.EncodeToString(sum[:idDigits/2]), Source: source.Name, Heading: context, Text: body, words: words,
-			})
-		}
+		sum := sha256.Sum256([]byte(context + "\n" + current.words))
+		findings = append(findings, Finding{
+			ID: prefix + "-" + hex.EncodeToString(sum[:idDigits/2]), Source: source.Name, Heading: context, Text: current.text, words: current.words,
+		})
 	}
 	return findings
+}
+
+func statements(report string) []statement {
+	blocks := topBlocks(report)
+	all := make([]statement, 0, len(blocks))
+	for i, current := range blocks[:len(blocks)-1] {
+		said := statement{text: strings.TrimRight(strings.TrimLeft(report[current.start:blocks[i+1].start], "\n"), " \t\n")}
+		switch node := current.node.(type) {
+		case *ast.Heading:
+			said.text, said.level = headingText(said.text), node.Level
+		case *ast.ListItem:
+			said.text = withoutMarker(said.text, node.Offset)
+		}
+		if said.words = normalize(said.text); said.words != "" {
+			all = append(all, said)
+		}
+	}
+	return all
+}
+
+// headingText drops a heading's underline, or its leading marks.
+func headingText(heading string) string {
+	if strings.Contains(heading, "\n") {
+		return strings.TrimSpace(strings.TrimRight(heading, "=-"))
+	}
+	return strings.TrimLeft(heading, "# \t")
 }
 
 // topBlocks ends with a block of no node, at the end of the text.

@@ -110,7 +110,8 @@ func leadingWord(value string, valid []string) string {
 	end := strings.IndexFunc(value+".", func(char rune) bool { return !unicode.IsLetter(char) && !strings.ContainsRune("_- ", char) })
 	word := strings.Join(strings.FieldsFunc(value[:end], func(char rune) bool { return !unicode.IsLetter(char) }), "_")
 	// "done | blocked" is the menu, not a choice.
-	if !slices.Contains(valid, word) || strings.HasPrefix(value[end:], "|") || strings.HasPrefix(value[end:], "/") {
+	remark := strings.TrimLeft(value[end:], "|/, `")
+	if !slices.Contains(valid, word) || slices.ContainsFunc(valid, func(other string) bool { return strings.HasPrefix(remark, other) }) {
 		return ""
 	}
 	return word

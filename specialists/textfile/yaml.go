@@ -1,10 +1,12 @@
 package textfile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -70,7 +72,7 @@ func descend(node *yaml.Node, step string, line int) (*yaml.Node, int) {
 
 // parse returns the document's top node, or nil when there is none.
 func parse(text string) (*yaml.Node, error) {
-	loader, err := yaml.NewLoader(strings.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxNesting))))
+	loader, err := yaml.NewLoader(strings.NewReader(joinSurrogates(text)), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxNesting))))
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +91,21 @@ func parse(text string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// joinSurrogates spells out what JSON escapes in two halves, such as an emoji: the one part of JSON that YAML lacks.
+func joinSurrogates(text string) string {
+	if !strings.Contains(text, `\u`) || !json.Valid([]byte(text)) {
+		return text
+	}
+	escapes := regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
+	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
+		var char string
+		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &char) != nil {
+			return escape
+		}
+		return char
+	})
 }
 
 func explain(failure *yaml.LoadError) string {
