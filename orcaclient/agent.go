@@ -42,12 +42,16 @@ func (s Sent) TurnStarted() bool {
 
 // Send types into a terminal. Input that Orca did not accept is an error.
 func (c *Client) Send(ctx context.Context, r SendRequest) (Sent, error) {
+	known, err := c.ready(ctx)
+	if err != nil {
+		return Sent{}, err
+	}
 	prompt := r.Text != "" && r.Enter && !r.Interrupt
 	request := call{method: "terminal.send", command: "terminal send", effect: once, fields: []field{
 		onTerminal(r.Terminal), opt("text", "text", r.Text), opt("enter", "enter", r.Enter), opt("interrupt", "interrupt", r.Interrupt),
 		opt("agentPrompt", "", prompt), opt("client", "", map[string]string{"id": "orca-delegate", "type": "desktop"}),
 	}}
-	if prompt && r.RequestID != "" && c.Supports(SendReceipts) {
+	if prompt && r.RequestID != "" && known.supports(SendReceipts) {
 		seconds := int64((r.WaitSubmit + time.Second - 1) / time.Second)
 		request.effect, request.requestID, request.needs = ledgered, r.RequestID, []Feature{SendReceipts}
 		request.fields = append(request.fields, opt("waitSubmitMs", "", seconds*1000), opt("", "wait-submit", seconds))
@@ -131,7 +135,11 @@ type AgentStatus struct {
 
 // AgentStatus asks what the terminal's agent is doing. Through the executable, only agents with status hooks show.
 func (c *Client) AgentStatus(ctx context.Context, handle string) (AgentStatus, error) {
-	if known, err := c.bind(ctx); err != nil || c.transportFor(known) != CLI {
+	known, err := c.ready(ctx)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	if c.transportFor(known) != CLI {
 		return askFor[AgentStatus](ctx, c, "agentStatus", call{method: "terminal.agentStatus", fields: []field{onTerminal(handle)}})
 	}
 	terminal, err := c.ShowTerminal(ctx, handle)

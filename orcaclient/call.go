@@ -189,7 +189,7 @@ func (c *Client) do(ctx context.Context, request call) (json.RawMessage, error) 
 			return nil, backoff.Permanent(last)
 		}
 		return nil, last
-	}, backoff.WithContext(backoff.WithMaxRetries(newBackOff(), retries), ctx))
+	}, newBackOff(ctx))
 	switch {
 	case err == nil:
 		return result, nil
@@ -199,8 +199,9 @@ func (c *Client) do(ctx context.Context, request call) (json.RawMessage, error) 
 	return nil, request.explain(last)
 }
 
-func newBackOff() backoff.BackOff {
-	return backoff.NewExponentialBackOff(backoff.WithInitialInterval(25*time.Millisecond), backoff.WithMultiplier(3))
+func newBackOff(ctx context.Context) backoff.BackOff {
+	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(25*time.Millisecond), backoff.WithMultiplier(3))
+	return backoff.WithContext(backoff.WithMaxRetries(pauses, retries), ctx)
 }
 
 // explain spares the user a recovery after a call that could change nothing.
@@ -235,7 +236,11 @@ func (c *Client) attempt(ctx context.Context, known digest, request call) (json.
 		return nil, err
 	}
 	c.notice(answer.Meta.RuntimeID)
-	return answer.outcome()
+	result, err := answer.outcome()
+	if CodeOf(err) == CodeLost && c.transportFor(known) == CLI {
+		err = c.diagnose(ctx, request, asError(err))
+	}
+	return result, err
 }
 
 // interrupted explains an exchange that ctx ended.

@@ -31,6 +31,18 @@ func (c *Client) overCLI(ctx context.Context, known digest, request call) (reply
 	return c.run(ctx, env, request.argv(known)...)
 }
 
+// diagnose tells apart what the CLI gives one code: Orca down, access denied, and an answer lost.
+func (c *Client) diagnose(ctx context.Context, request call, failure *Error) error {
+	_, err := c.probeRuntime(ctx)
+	switch code := CodeOf(err); {
+	case code == CodeDenied || code == CodeNotRunning && request.effect == reads:
+		return err
+	case code == CodeNotRunning && !asError(err).transient:
+		return failed(Unknown, CodeNotRunning, "%w; it may have stopped during the call", err)
+	}
+	return failure
+}
+
 // localEnv lacks the variables that would send a command to another machine.
 func (c *Client) localEnv() environ {
 	return c.env.without("ORCA_ENVIRONMENT", "ORCA_PAIRING_CODE", "ORCA_REMOTE_PAIRING")

@@ -52,8 +52,8 @@ type Client struct {
 	forceCLI bool
 	remote   *remote // nil for the local runtime
 
-	binding sync.Mutex // held while asking which runtime is there
-	mu      sync.Mutex // guards the rest
+	binding chan struct{} // held while asking which runtime is there
+	mu      sync.Mutex    // guards the rest
 	known   digest
 	down    error // why no runtime is known
 }
@@ -73,7 +73,7 @@ func Open(ctx context.Context, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{env: env, exe: exe, userData: userDataPath(env), forceCLI: choice == string(CLI)}
+	c := &Client{env: env, exe: exe, userData: userDataPath(env), forceCLI: choice == string(CLI), binding: make(chan struct{}, 1)}
 	c.slots = slots{filepath.Join(opts.Home, "orca", "slots")}
 	c.cache = cache{filepath.Join(opts.Home, "orca", exe.identity(c.userData))}
 	if c.remote, err = findRemote(opts, c.userData); err != nil {
@@ -83,7 +83,7 @@ func Open(ctx context.Context, opts Options) (*Client, error) {
 	if c.remote != nil {
 		c.known.Runtime = runtimeFacts{}
 	}
-	if _, err := c.bind(ctx); err != nil && !c.facts().Discovered {
+	if _, err := c.ready(ctx); err != nil && !c.facts().Discovered {
 		return nil, err
 	}
 	return c, nil

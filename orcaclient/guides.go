@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 	"golang.org/x/sync/errgroup"
 
 	"orca-delegate/receipts/problem"
@@ -95,9 +92,7 @@ func (c *Client) loadGuide(ctx context.Context, name string) (guide, error) {
 
 func (c *Client) fetchMarkdown(ctx context.Context, name string, flags ...string) (string, error) {
 	var fetched guide
-	if err := c.fetch(ctx, &struct {
-		Markdown *string `json:"markdown"`
-	}{&fetched.Markdown}, append([]string{"skills", "get", name}, flags...)...); err != nil {
+	if err := c.fetch(ctx, &fetched, append([]string{"skills", "get", name}, flags...)...); err != nil {
 		return "", err
 	}
 	if fetched.Markdown == "" {
@@ -133,34 +128,4 @@ func (c *Client) completeGuide(ctx context.Context, known digest, name string, i
 		into.References[referenceName(reference)] = texts[i]
 	}
 	return c.cache.store(guideFile(name), into)
-}
-
-// Section returns the part of a guide under one heading, subsections included. Case does not matter.
-func Section(markdown, heading string) (string, error) {
-	source := []byte(markdown)
-	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(text.NewReader(source))
-	var titles []string
-	start, level := -1, 0
-	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
-		found, ok := node.(*ast.Heading)
-		if !ok || found.Lines().Len() == 0 {
-			continue
-		}
-		line := strings.LastIndexByte(markdown[:found.Lines().At(0).Start], '\n') + 1
-		if markdown[line] != '#' {
-			continue // front matter reads as an underlined heading
-		}
-		title := strings.TrimSpace(string(found.Lines().Value(source)))
-		titles = append(titles, title)
-		switch {
-		case start >= 0 && found.Level <= level:
-			return markdown[start:line], nil
-		case start < 0 && strings.EqualFold(title, strings.Trim(heading, "# ")):
-			start, level = line, found.Level
-		}
-	}
-	if start < 0 {
-		return "", problem.Input("unknown_section", "no section %q%s; the sections are: %s", heading, problem.Suggest(heading, titles), strings.Join(titles, "; ")).Then("guide")
-	}
-	return markdown[start:], nil
 }

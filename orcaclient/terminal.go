@@ -47,8 +47,11 @@ func (c *Client) ResolvePane(ctx context.Context, paneKey, hint string) (Termina
 	if err := request.validate(); err != nil {
 		return Terminal{}, err
 	}
-	known, err := c.bind(ctx)
-	if err == nil && c.transportFor(known) == CLI {
+	known, err := c.ready(ctx)
+	if err != nil {
+		return Terminal{}, err
+	}
+	if c.transportFor(known) == CLI {
 		return c.searchPane(ctx, paneKey, hint)
 	}
 	found, err := askFor[Terminal](ctx, c, "terminal", request)
