@@ -167,9 +167,21 @@ func TestAWorkspaceMayBeRegisteredThroughASymlink(t *testing.T) {
 	}
 }
 
-func open(t *testing.T, box *orcatest.Box) *orcaclient.Client {
+func open(t testing.TB, box *orcatest.Box) *orcaclient.Client {
 	t.Helper()
 	orca, err := orcaclient.Open(t.Context(), orcaclient.Options{Env: box.Env, Home: t.TempDir(), Command: box.CLI})
 	must(t, err)
 	return orca
+}
+
+func BenchmarkProve(b *testing.B) {
+	box := orcatest.Start(b, orcatest.Options{})
+	tab := box.NewTab(b)
+	caller := Caller{PID: tab.Start(b, orcatest.Command{Args: []string{"sleep", "600"}}).PID, Dir: box.Workspace, Env: tab.Env}
+	orca := open(b, box)
+	for b.Loop() {
+		if proof := Prove(b.Context(), caller, func() (*orcaclient.Client, error) { return orca, nil }); proof.Verdict != Inside {
+			b.Fatal(proof.Missing)
+		}
+	}
 }
