@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"orca-delegate/orcaclient/orcatest/orcacli"
 	"orca-delegate/orcaclient/orcatest/sandbox"
 	"orca-delegate/orcaclient/orcatest/simulator"
+	"orca-delegate/specialists/runners/pi/standin"
 )
 
 // The sandbox's own exit codes, as env and timeout have them.
@@ -30,6 +33,9 @@ type exitError struct {
 func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
 
 func main() {
+	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "pi" {
+		os.Exit(standin.Main(os.Args[1:]))
+	}
 	// A tab's orca is a script that runs: orca-sandbox orca VERSION USER_DATA ARGS…
 	if len(os.Args) >= 4 && os.Args[1] == "orca" {
 		os.Exit(orcacli.Main(simulator.Version(os.Args[2]), os.Args[3], os.Args[4:]))

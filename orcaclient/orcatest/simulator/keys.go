@@ -30,6 +30,8 @@ func (t *terminal) agentStatus() string {
 		return ""
 	case strings.Contains(title, "action required"):
 		return "permission"
+	case strings.ContainsFunc(strings.Join(t.console.Screen(), ""), isSpinner):
+		return "working" // Pi's title gets its spinner from an extension that only real Orca installs.
 	}
 	return "idle"
 }

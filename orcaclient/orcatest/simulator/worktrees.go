@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -132,7 +133,7 @@ func (r *Runtime) createWorktree(c *call) (object, error) {
 	w := newest(r.worktrees, func(w *worktree) bool { return key != "" && w.creation == key && w.main == main })
 	if w == nil {
 		w = &worktree{repoID: main.repoID, main: main, creation: key}
-		if err := w.checkOut(filepath.Join(r.config.UserData, "workspaces"), c.Params.Text("name"), c.Params.Text("baseBranch")); err != nil {
+		if err := w.checkOut(c.Params.Text("name"), c.Params.Text("baseBranch")); err != nil {
 			return nil, err
 		}
 		if !c.Params.Bool("noParent") {
@@ -144,17 +145,26 @@ func (r *Runtime) createWorktree(c *call) (object, error) {
 }
 
 // checkOut adds the worktree on a new branch, with a number after a name that is taken.
-func (w *worktree) checkOut(root, name, base string) error {
+// It goes where Orca puts one, so work in it outlasts the stand-in.
+func (w *worktree) checkOut(name, base string) error {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return err
+	}
+	if home, err = filepath.EvalSymlinks(home); err != nil {
+		return err
+	}
 	w.name = name
 	for n := 2; ; n++ {
 		w.branch = "refs/heads/" + w.name
-		if _, err := git(w.main.path, "show-ref", "--verify", w.branch); err != nil {
+		w.path = filepath.Join(home, "orca", "workspaces", filepath.Base(w.main.path), w.name)
+		_, noBranch := git(w.main.path, "show-ref", "--verify", w.branch)
+		if _, noFolder := os.Lstat(w.path); noBranch != nil && noFolder != nil {
 			break
 		}
 		w.name = fmt.Sprintf("%s-%d", name, n)
 	}
-	w.path = filepath.Join(root, filepath.Base(w.main.path), w.name)
-	_, err := git(w.main.path, "worktree", "add", "--no-track", "-b", w.name, "--", w.path, cmp.Or(base, "HEAD"))
+	_, err = git(w.main.path, "worktree", "add", "--no-track", "-b", w.name, "--", w.path, cmp.Or(base, "HEAD"))
 	return err
 }
 
