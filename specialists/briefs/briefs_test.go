@@ -2,6 +2,9 @@ package briefs_test
 
 import (
 	"fmt"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/briefs"
+	"orca-delegate/specialists/reports"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,10 +14,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/briefs"
-	"orca-delegate/specialists/reports"
 )
 
 const scouted = "# Cache\n\nThe store has no cache.\n\nRisks\n-----\n\n" +

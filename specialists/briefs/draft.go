@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
-
 	"orca-delegate/specialists/textfile"
+	"strings"
 )
 
 // scopeToWrite stands where only the coordinator can write.

@@ -6,13 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"orca-delegate/specialists/textfile"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"orca-delegate/specialists/textfile"
 )
 
 const (

@@ -1,6 +1,8 @@
 package config_test
 
 import (
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/config"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,9 +10,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/config"
 )
 
 func write(t *testing.T, dir, name, text string) {
@@ -51,7 +50,7 @@ func TestDefaultsNeedNoFiles(t *testing.T) {
 	if role, err := loaded.Route("Search"); role != "scout" || err != nil {
 		t.Errorf("got %s, %v", role, err)
 	}
-	if _, err := loaded.Route("reveiw"); !problem.Is(err, "no_route") || !strings.Contains(err.Error(), `closest is "review"`) {
+	if _, err := loaded.Route("reviw"); !problem.Is(err, "no_route") || !strings.Contains(err.Error(), `closest is "review"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -85,7 +84,7 @@ func TestMistakes(t *testing.T) {
 		"checks:\n  a:\n    command: x && y":          ":3: checks.a.command: \"x && y\" needs a shell",
 		"checks:\n  a: {command: x, judge: reviewer}": ":2: checks.a: give either",
 		"checks: {a: {command: x, fix_rounds: 99}}":   "from 0 to 10",
-		"phases: {reveiw: codex}":                     `closest is "review"`,
+		"phases: {reviw: codex}":                     `closest is "review"`,
 		"tiers: {pi: {t5: x}}":                        "t1, t2, t3, t4",
 		"tiers: {t1: x}":                              "t1 must be",
 		"model: --yolo":                               "not a name",

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"flag"
+	"orca-delegate/specialists/textfile"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,8 +12,6 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
-
-	"orca-delegate/specialists/textfile"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/config.schema.json")

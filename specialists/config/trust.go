@@ -4,12 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 )
 
 // Trust records that the user accepts the commands now in a checkout's file, and returns them.

@@ -3,10 +3,9 @@ package reports
 
 import (
 	"fmt"
+	"orca-delegate/receipts/problem"
 	"os"
 	"unicode/utf8"
-
-	"orca-delegate/receipts/problem"
 )
 
 // Report is what an assignment produced. Save fills Text's companions, Files and Skipped; the rest is the caller's.

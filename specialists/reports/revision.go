@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"orca-delegate/receipts/problem"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"orca-delegate/receipts/problem"
 )
 
 // Revision identifies the content of a checkout. It is zero outside Git.
@@ -73,7 +72,7 @@ func writeTree(ctx context.Context, checkout, index string) (string, error) {
 		return output(command)
 	}
 	// Status 1 says that some path could not be added, such as an unreadable file or an empty nested repository.
-	_, err = withIndex("add", "--all", "--ignore-errors")
+	_, err = withIndex("add", "--all", "--ignore-errors", ".")
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"fmt"
+	"orca-delegate/specialists/reports"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +12,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"orca-delegate/specialists/reports"
 )
 
 func git(t testing.TB, dir string, args ...string) string {

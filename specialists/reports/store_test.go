@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/reports"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,9 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/reports"
 )
 
 func must[T any](value T, err error) T {

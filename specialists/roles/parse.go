@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 )
 
 // everything is the write scope of a role that may edit and names no globs.
@@ -28,7 +27,7 @@ type frontMatter struct {
 // parse reads a role written for tool (pi, claude, or none). A file with no front matter, such as a README, is no role.
 func parse(path, text, tool string) (role Role, isRole bool) {
 	role = Role{Name: stem(path), Source: path}
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 	isDivider := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	first := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
 	if first < 0 || !isDivider(lines[first]) {

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"orca-delegate/receipts/problem"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-
-	"orca-delegate/receipts/problem"
 )
 
 func folderWith(t *testing.T, files map[string]string) string {
@@ -42,7 +41,7 @@ func TestBuiltInRoles(t *testing.T) {
 	if want := []string{"implementer", "planner", "reviewer", "scout", "verifier"}; !slices.Equal(names, want) {
 		t.Errorf("got %v", names)
 	}
-	if _, err := Load("", "", "reveiwer"); !problem.Is(err, "unknown_role") || !strings.Contains(err.Error(), `closest is "reviewer"`) {
+	if _, err := Load("", "", "reviwer"); !problem.Is(err, "unknown_role") || !strings.Contains(err.Error(), `closest is "reviewer"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -70,6 +69,7 @@ func TestRolesAsTheirToolsWriteThem(t *testing.T) {
 			".pi/agent/agents/a.MD", "\ufeff\r\n---\r\nTools:\r\n  - edit\r\nmodel: x/y\r\nthinking: High\r\n--- \r\nOne.\r\nTwo.\r\n",
 			Role{Instructions: "One.\nTwo.", Runner: "pi", Model: "x/y", Effort: "high", Write: []string{"**"}, AllowTools: []string{"edit"}},
 		},
+		{".pi/agents/a.md", "---\reffort: low\r---\rOne.\r", Role{Effort: "low", Instructions: "One."}},
 		{".pi/agents/a.md", header("write: docs/*.{md,txt}, README.md"), Role{Write: []string{"docs/*.{md,txt}", "README.md"}}},
 	} {
 		home := folderWith(t, map[string]string{test.path: test.text})

@@ -1,10 +1,9 @@
 package roles
 
 import (
+	"orca-delegate/receipts/problem"
 	"slices"
 	"strings"
-
-	"orca-delegate/receipts/problem"
 )
 
 // The runners whose role files and tool names we read.

@@ -1,6 +1,8 @@
 package scope_test
 
 import (
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/scope"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,9 +10,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/scope"
 )
 
 func TestParse(t *testing.T) {

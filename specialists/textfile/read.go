@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"orca-delegate/receipts/problem"
 	"os"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"orca-delegate/receipts/problem"
 )
 
 // Read returns the text of a file of at most limit bytes. See ReadFrom.

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"orca-delegate/receipts/problem"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
-
-	"orca-delegate/receipts/problem"
 )
 
 // nodeCost is what a node counts for, beside its text, so that aliases of empty lists are bounded too.

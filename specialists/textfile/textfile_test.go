@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,9 +14,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	encodings "golang.org/x/text/encoding/unicode"
-
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 )
 
 func utf16(t *testing.T, order encodings.Endianness, mark encodings.BOMPolicy, text string) string {

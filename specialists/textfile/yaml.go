@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"orca-delegate/receipts/problem"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -12,8 +13,6 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-
-	"orca-delegate/receipts/problem"
 )
 
 const (
