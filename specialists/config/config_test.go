@@ -84,7 +84,7 @@ func TestMistakes(t *testing.T) {
 		"checks:\n  a:\n    command: x && y":          ":3: checks.a.command: \"x && y\" needs a shell",
 		"checks:\n  a: {command: x, judge: reviewer}": ":2: checks.a: give either",
 		"checks: {a: {command: x, fix_rounds: 99}}":   "from 0 to 10",
-		"phases: {reviw: codex}":                     `closest is "review"`,
+		"phases: {reviw: codex}":                      `closest is "review"`,
 		"tiers: {pi: {t5: x}}":                        "t1, t2, t3, t4",
 		"tiers: {t1: x}":                              "t1 must be",
 		"model: --yolo":                               "not a name",
