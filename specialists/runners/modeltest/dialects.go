@@ -58,9 +58,11 @@ func answerResponses(x exchange) {
 		x.event("response.output_item.done", object{"item": message})
 	}
 	for i, call := range x.reply.Calls {
-		x.event("response.output_item.done", object{"item": object{
-			"type": "function_call", "call_id": x.callID(i), "name": call.Name, "arguments": encode(call.Input),
-		}})
+		item := object{"type": "function_call", "call_id": x.callID(i), "name": call.Name, "arguments": encode(call.Input)}
+		if call.Namespace != "" {
+			item["namespace"] = call.Namespace
+		}
+		x.event("response.output_item.done", object{"item": item})
 	}
 	used := x.usage()
 	response["usage"] = object{"input_tokens": used.Input, "output_tokens": used.Output, "total_tokens": used.Input + used.Output}

@@ -23,8 +23,9 @@ type Reply struct {
 
 // Call is a tool call.
 type Call struct {
-	Name  string
-	Input any // encoded as JSON
+	Name      string
+	Input     any    // encoded as JSON
+	Namespace string // of a grouped tool, in Responses
 }
 
 // Usage is the number of tokens that a reply claims.

@@ -1,0 +1,62 @@
+package codex
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"orca-delegate/specialists/runners/turns"
+)
+
+// hookFlags adds our hooks for one launch. Codex runs a hook only if it knows the hash of its definition,
+// so the flags name those hashes; nobody else's hooks are affected and nothing is saved.
+func hookFlags(self, address string) (flags []string) {
+	command, source := shellWord(self)+" hook "+shellWord(address), "/<session-flags>/config.toml"
+	if runtime.GOOS == "windows" {
+		command, source = "& "+command, `C:\<session-flags>\config.toml`
+	}
+	var known []string
+	for _, event := range [][2]string{
+		{"SessionStart", "session_start"},
+		{"UserPromptSubmit", "user_prompt_submit"},
+		{"PreToolUse", "pre_tool_use"},
+		{"PostToolUse", "post_tool_use"},
+		{"PermissionRequest", "permission_request"},
+	} {
+		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event[0], quote(command)))
+		definition := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":600,"type":"command"}]}`, event[1], quote(command))
+		known = append(known, fmt.Sprintf(`%s={trusted_hash="sha256:%x"}`, quote(source+":"+event[1]+":0:0"), sha256.Sum256(definition)))
+	}
+	return append(flags, "-c", "hooks.state={"+strings.Join(known, ",")+"}")
+}
+
+// shellWord quotes for the shell that runs a hook: PowerShell on Windows, a POSIX one elsewhere.
+func shellWord(word string) string {
+	escaped := `'\''`
+	if runtime.GOOS == "windows" {
+		escaped = "''"
+	}
+	return "'" + strings.ReplaceAll(word, "'", escaped) + "'"
+}
+
+// quote writes a string that is both JSON and TOML.
+func quote(text string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return strings.NewReplacer("\n", "", "\x7f", `\u007f`).Replace(quoted.String())
+}
+
+func (a *agent) Hook(b *turns.Book, raw json.RawMessage) any {
+	call, reply := b.Answer(raw)
+	if call.Event == "PostToolUse" {
+		b.Unblock() // also for a subagent's dialog, of which our rollout shows nothing
+	}
+	if call.Event == "PreToolUse" && call.Tool == "apply_patch" {
+		return turns.Deny(b.MayWrite(turns.PatchedPaths(call.Input.Command)...))
+	}
+	return reply
+}

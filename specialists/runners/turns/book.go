@@ -1,0 +1,267 @@
+package turns
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"orca-delegate/specialists/runners"
+)
+
+const progressTail = 4 << 10
+
+// Book turns what an adapter sees into events. It is not safe for concurrent use: a session guards it.
+type Book struct {
+	Launch        runners.Launch
+	HookAddress   string
+	Conversation  runners.Conversation
+	Model, Effort string // in effect, as last read from the agent
+	Refusal       string // why the requested model cannot be used
+
+	observe  func(runners.Event)
+	position int64 // in the transcript
+	open     *openTurn
+	busy     bool   // with something that is not our prompt
+	starting bool   // busy coming up, with no prompt
+	question string // of the dialog that is open
+	withheld []*Message
+}
+
+// openTurn is a delivered prompt until its ending.
+type openTurn struct {
+	runners.Turn
+	message   *Message
+	stage     stage
+	launched  bool // it came with a new process, so that the first message there is this one
+	cancelled bool
+	speaking  string // the id of the assistant message in Text
+	steers    []*Message
+	tools     map[string]string // running now, by call id
+	early     []runners.Event   // seen by a hook before the transcript showed the start
+}
+
+type stage int
+
+const (
+	held stage = iota
+	sent
+	admitted
+	started
+)
+
+// Running reports whether our prompt's turn has started and not ended.
+func (b *Book) Running() bool { return b.open != nil && b.open.stage == started }
+
+// Awaited reports whether our prompt has been handed over and its turn has not been seen to start.
+func (b *Book) Awaited() bool { return b.open != nil && b.open.stage != held && !b.Running() }
+
+// Bind follows a conversation. Leaving another one ends what ran there.
+func (b *Book) Bind(conversation runners.Conversation) {
+	previous := b.Conversation
+	if previous == conversation {
+		return
+	}
+	b.Conversation, b.position = conversation, 0
+	if previous.ID != "" {
+		b.position = size(conversation.Transcript)
+	}
+	if previous.ID != "" && previous.ID != conversation.ID {
+		b.Conclude(runners.UserInterrupted, "the user switched to another conversation")
+		b.Idle()
+	}
+}
+
+// Admit reports whether a prompt that the agent is about to run may go ahead. One that was cancelled
+// while it lay in the agent's own queue may not.
+func (b *Book) Admit(text string) bool {
+	if b.open != nil && b.open.stage == sent && b.open.message.foundIn(text) {
+		b.open.stage = admitted
+	}
+	return !slices.ContainsFunc(b.withheld, func(m *Message) bool { return m.foundIn(text) })
+}
+
+// Heard notes a user message in the agent's own record: our prompt, a correction, or somebody else's words.
+func (b *Book) Heard(turnID, text string) {
+	open := b.open
+	switch {
+	case b.Running():
+		b.Continues()
+		if i := b.steerIndex(text); i >= 0 {
+			b.observe(runners.Steered{PromptID: open.steers[i].ID})
+			open.steers = slices.Delete(open.steers, i, i+1)
+			return
+		}
+		open.setAside()
+		open.Earlier = append(open.Earlier, runners.Interjection+text)
+	case b.Awaited() && (open.launched || open.message.foundIn(text)):
+		b.Start(turnID, open.message.delivery(text))
+	default:
+		b.Continues()
+	}
+}
+
+// Steering reports whether a text is a correction of ours that the agent has not recorded yet.
+func (b *Book) Steering(text string) bool { return b.Running() && b.steerIndex(text) >= 0 }
+
+func (b *Book) steerIndex(text string) int {
+	return slices.IndexFunc(b.open.steers, func(m *Message) bool { return m.foundIn(text) })
+}
+
+// Start notes that our prompt's turn has begun.
+func (b *Book) Start(turnID string, delivery runners.Delivery) {
+	b.open.stage, b.open.ID, b.busy = started, turnID, false
+	b.observe(runners.Started{Conversation: b.Conversation, Turn: turnID, Delivery: delivery, Model: b.Model, Effort: b.Effort})
+	for _, event := range b.open.early {
+		b.observe(event)
+	}
+	if b.question != "" {
+		b.observe(runners.Blocked{Question: b.question})
+	}
+}
+
+// Continues notes that the agent is at work, so that an earlier conclusion no longer holds.
+func (b *Book) Continues() {
+	if b.Running() {
+		b.open.Ending, b.open.Error, b.open.Cut = "", "", false
+	} else if !b.busy {
+		b.busy = true
+		b.observe(runners.Busy{})
+	}
+}
+
+// Said notes assistant text. Pieces with the same message id make one answer.
+func (b *Book) Said(messageID, text string) {
+	if !b.Running() || text == "" {
+		return
+	}
+	if messageID != b.open.speaking {
+		b.open.setAside()
+	}
+	b.open.speaking = messageID
+	b.open.Text += text
+	b.progress()
+}
+
+func (t *openTurn) setAside() {
+	if t.Text != "" {
+		t.Earlier, t.Text = append(t.Earlier, t.Text), ""
+	}
+}
+
+// Called notes that a tool call began.
+func (b *Book) Called(callID, tool string) {
+	if b.Running() && b.open.tools[callID] != tool {
+		b.open.tools[callID] = tool
+		b.progress()
+	}
+}
+
+// Returned notes that a tool call ended.
+func (b *Book) Returned(callID string) {
+	if b.Running() {
+		delete(b.open.tools, callID)
+		b.progress()
+	}
+}
+
+// Spent adds the cost of one model request.
+func (b *Book) Spent(usage runners.Usage) {
+	if b.Running() {
+		b.open.Usage.InputTokens += usage.InputTokens
+		b.open.Usage.OutputTokens += usage.OutputTokens
+		b.open.Usage.Cost += usage.Cost
+	}
+}
+
+func (b *Book) progress() {
+	text := b.open.Text[max(0, len(b.open.Text)-progressTail):]
+	b.observe(runners.Progress{
+		Text: strings.ToValidUTF8(text, ""), Tools: slices.Sorted(maps.Values(b.open.tools)), Usage: b.open.Usage,
+	})
+}
+
+// Wrote notes that a file tool wrote a path.
+func (b *Book) Wrote(path string) {
+	if b.Running() {
+		b.observe(runners.Wrote{Path: path})
+	} else if b.open != nil && b.open.stage == admitted {
+		b.open.early = append(b.open.early, runners.Wrote{Path: path})
+	}
+}
+
+// Block notes a dialog. A headless agent answers its dialogs itself.
+func (b *Book) Block(question string) {
+	if b.question == "" && !b.Launch.Headless {
+		b.question = question
+		b.observe(runners.Blocked{Question: question})
+	}
+}
+
+// Unblock notes that no dialog is open.
+func (b *Book) Unblock() {
+	if b.question != "" {
+		b.question = ""
+		b.observe(runners.Unblocked{})
+	}
+}
+
+// Conclude notes how the turn ends, unless the agent Continues. The first conclusion holds.
+func (b *Book) Conclude(ending runners.Ending, reason string) {
+	if b.Running() && b.open.Ending == "" {
+		b.open.Ending, b.open.Error = ending, reason
+	}
+}
+
+// CutShort concludes a turn whose answer hit the model's output limit.
+func (b *Book) CutShort() {
+	if b.Running() {
+		b.open.Ending, b.open.Cut = runners.Completed, true
+	}
+}
+
+// Idle notes that the agent has stopped working. A headless turn ends only with its process.
+func (b *Book) Idle() {
+	if b.Launch.Headless {
+		return
+	}
+	b.busy, b.starting, b.question = false, false, ""
+	if b.Running() {
+		b.Conclude(runners.Completed, "")
+		b.end("")
+	}
+	b.announce()
+}
+
+// Fail ends our prompt's turn for certain, whether or not it has started.
+func (b *Book) Fail(reason string) {
+	if b.open != nil {
+		b.open.Ending, b.open.Error = runners.Failed, reason
+	}
+}
+
+func (b *Book) announce() {
+	if b.open == nil && !b.busy {
+		b.observe(runners.Ready{Conversation: b.Conversation, Model: b.Model, Effort: b.Effort, Refusal: b.Refusal})
+	}
+}
+
+// end reports the ending. A turn with no conclusion was cut off by its agent's exit.
+func (b *Book) end(exitReason string) {
+	turn := b.turn()
+	if turn.Ending == "" {
+		turn.Ending, turn.Error = runners.AgentExited, exitReason
+	}
+	if b.open.cancelled && turn.Ending != runners.Completed {
+		turn.Ending, turn.Error = runners.Cancelled, ""
+	}
+	b.open = nil
+	b.observe(runners.Ended{Turn: turn})
+}
+
+func (b *Book) turn() runners.Turn {
+	turn := b.open.Turn
+	if b.Running() {
+		turn.Model, turn.Effort = b.Model, b.Effort
+	}
+	return turn
+}
