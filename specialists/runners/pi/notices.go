@@ -60,7 +60,7 @@ func (s *session) handle(notice wire.Notice) {
 
 func (s *session) update(state wire.State) {
 	if state.Conversation.ID != s.state.Conversation.ID {
-		s.aside = nil
+		s.aside, s.givenUp = nil, nil
 		if s.turn != nil && s.state.Conversation.ID != "" {
 			s.end(s.turn.abandoned("the user switched Pi to another conversation"))
 		}
@@ -69,7 +69,7 @@ func (s *session) update(state wire.State) {
 		s.refusal = "" // the user chose one in the tab
 	}
 	s.state = state
-	if s.aside != nil || s.turn != nil && s.turn.sent {
+	if s.aside != nil || s.givenUp != nil || s.turn != nil && s.turn.sent {
 		s.read(s.transcript.through(state.Leaf))
 	}
 }

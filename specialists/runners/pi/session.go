@@ -42,8 +42,9 @@ type session struct {
 	announced *runners.Ready // nil unless Ready is the last word
 
 	transcript cursor
-	turn       *turn  // our prompt, from Deliver to Ended
-	aside      *round // the user's round, between an interrupted turn and our next prompt
+	turn       *turn           // our prompt, from Deliver to Ended
+	givenUp    *runners.Prompt // ended as swallowed; a slow extension may yet let it through
+	aside      *round          // the user's round, between an interrupted turn and our next prompt
 }
 
 func (runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.Session, error) {

@@ -83,7 +83,7 @@ func (s *session) advanceTurn(free bool) {
 	switch {
 	case t.stopped:
 	case free && !t.sent:
-		t.sent, s.aside = true, nil
+		t.sent, s.aside, s.givenUp = true, nil, nil
 		s.transcript = cursorAtEnd(s.state.Conversation.Transcript)
 		s.send(wire.Command{Type: wire.Prompt, ID: s.state.Conversation.ID, Text: t.prompt.Text()})
 		s.expectStart(t)
@@ -105,6 +105,7 @@ func (s *session) expectStart(t *turn) {
 	timer = time.AfterFunc(swallowPatience, func() {
 		s.step(func() {
 			if s.turn == t && t.swallowed == timer {
+				s.givenUp = &t.prompt
 				s.end(t.abandoned(notRecorded))
 			}
 		})
@@ -169,6 +170,10 @@ func (s *session) read(entries []wire.Entry) {
 		switch t := s.turn; {
 		case s.aside != nil:
 			s.addToRound(s.aside, entry)
+		case s.givenUp != nil:
+			if records(entry, *s.givenUp) { // its owner was told that it failed, so it must not run
+				s.send(wire.Command{Type: wire.Abort})
+			}
 		case t.started:
 			s.addToRound(&t.round, entry)
 			if entry.Message.Role == "assistant" {

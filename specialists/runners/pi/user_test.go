@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -190,6 +191,8 @@ func TestOtherExtensions(t *testing.T) {
 			parameters: { type: "object", properties: {} }, execute: async () => ({ content: [], terminate: true }) });
 		pi.on("input", ({ text }) =>
 			text === "swallow" ? { action: "handled" } : text === "rewrite" ? { action: "transform", text: "other" } : undefined);
+		pi.on("input", async ({ text }) => {
+			if (text === "work") await new Promise((release) => process.once("SIGUSR2", release)) });
 		let chatter = false;
 		pi.on("before_agent_start", ({ prompt }) => { chatter = prompt === "chatter" });
 		pi.on("agent_settled", () => { if (chatter) pi.sendUserMessage("later") });`)
@@ -202,6 +205,12 @@ func TestOtherExtensions(t *testing.T) {
 	if turn := s.wantEnding(runners.Failed, ""); turn.Error != notRecorded || len(s.model.Requests()) != 1 {
 		t.Errorf("a swallowed prompt gave %+v", turn)
 	}
+	s.must(s.Deliver(runners.Prompt{Brief: "work"}))
+	s.wantEnding(runners.Failed, "")
+	s.must(syscall.Kill(s.seen[0].(runners.Spawned).PID, syscall.SIGUSR2))
+	next[runners.Busy](s)
+	next[runners.Ready](s) // only an abort ends "work"
+
 	s.must(s.Deliver(runners.Prompt{Brief: "rewrite"}))
 	if started := next[runners.Started](s); started.Delivery != runners.Altered {
 		t.Errorf("a rewritten prompt gave %+v", started)
