@@ -38,7 +38,7 @@ func (c *Client) diagnose(ctx context.Context, request call, failure *Error) err
 	case code == CodeDenied || code == CodeNotRunning && request.effect == reads:
 		return err
 	case code == CodeNotRunning && !asError(err).transient:
-		return failed(Unknown, CodeNotRunning, "%w; it may have stopped during the call", err)
+		return failed(Unknown, CodeNotRunning, "Orca is not running, and may have stopped during the call; start Orca first")
 	}
 	return failure
 }

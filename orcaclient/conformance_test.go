@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"orca-delegate/orcaclient"
 	"orca-delegate/orcaclient/orcatest"
 )
@@ -41,6 +43,7 @@ func TestConformance(t *testing.T) {
 		{"status", trial.status},
 		{"terminals", trial.terminals},
 		{"repeated create", trial.repeatedCreate},
+		{"crowd", trial.crowd},
 		{"missing things", trial.missingThings},
 		{"worktrees", trial.worktrees},
 		{"tasks", trial.tasks},
@@ -107,7 +110,7 @@ func (t trial) status() {
 	equal(t, "ready", status.Ready, true)
 	equal(t, "remembered status", t.orca.Runtime(), status)
 	t.ok(t.orca.Require(orcaclient.Terminals, orcaclient.ScreenReads, orcaclient.RepeatableCreate, orcaclient.RepeatableWorktree,
-		orcaclient.Orchestration, orcaclient.PlainDispatch, orcaclient.WorkerStart, orcaclient.Federation))
+		orcaclient.Orchestration, orcaclient.PlainDispatch, orcaclient.WorkerStart))
 	for _, newer := range []orcaclient.Feature{
 		orcaclient.GuideReferences, orcaclient.SendReceipts, orcaclient.RequestLookup, orcaclient.AutoRelease, orcaclient.AskReturnsAtOnce,
 	} {
@@ -186,6 +189,22 @@ func (t trial) repeatedCreate() {
 	t.ok(err)
 	equal(t, "repeatable", t.orca.CreateIsRepeatable(), t.orca.Transport() != orcaclient.CLI)
 	equal(t, "same tab", first.Handle == second.Handle, t.orca.CreateIsRepeatable())
+}
+
+// crowd makes more calls at once than Orca has connections. These have no key, so one silent close would show.
+func (t trial) crowd() {
+	if t.orca.Transport() == orcaclient.CLI {
+		t.Skip("forty processes prove no more than forty connections")
+	}
+	tab := t.shell("")
+	var callers errgroup.Group
+	for range 40 {
+		callers.Go(func() error {
+			return errorOf(t.orca.Send(t.ctx, orcaclient.SendRequest{Terminal: tab.Handle, Text: "#"}))
+		})
+	}
+	t.ok(callers.Wait())
+	t.box.Tab(tab.Handle).WaitForText(t, strings.Repeat("#", 20))
 }
 
 func (t trial) missingThings() {

@@ -135,9 +135,26 @@ func (w wireError) classify() *Error {
 	}
 	noEffect := data.EffectsApplied != nil && !*data.EffectsApplied
 	if data.DeliveryOutcome == "" && (noEffect || isRefusal(code)) {
-		return failed(Refused, code, "Orca refused: %s", w.Message)
+		return failed(Refused, code, "Orca refused: %s", inWords(w.Message))
 	}
 	return failed(Unknown, code, "Orca failed: %s", w.Message)
+}
+
+// inWords explains the common refusals whose message is only their code.
+func inWords(message string) string {
+	switch message {
+	case "terminal_handle_stale", "terminal_gone", CodeNoTerminal:
+		return "it knows no such terminal; the tab may have been closed"
+	case "terminal_exited", "terminal_not_writable":
+		return "the terminal takes no input; its shell may have exited"
+	case "selector_not_found", "repo_not_found":
+		return "it has no such workspace; add the folder to Orca, or choose one from `orca worktree list`"
+	case "selector_ambiguous":
+		return "several workspaces match; name one by its id, from `orca worktree list`"
+	case "timeout":
+		return "the wait ran out of time"
+	}
+	return message
 }
 
 func isRefusal(code string) bool {
