@@ -14,9 +14,9 @@ var endingSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
 func newServeCommand(s *settings) *cobra.Command {
 	return &cobra.Command{
-		Use:    "serve",
-		Short:  "Run the stand-in's runtime in ORCA_USER_DATA_PATH until it is interrupted",
-		Args:   cobra.NoArgs,
+		Use:   "serve",
+		Short: "Run the stand-in's runtime in ORCA_USER_DATA_PATH until it is interrupted",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// In a tab of a real Orca this variable names the user's own data, which must stay as it is.
 			userData := os.Getenv("ORCA_USER_DATA_PATH")

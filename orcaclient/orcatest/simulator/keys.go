@@ -17,6 +17,9 @@ const enterDelay = 500 * time.Millisecond
 func (t *terminal) agentStatus() string {
 	title := t.console.Output().Title
 	isSpinner := func(r rune) bool { return r >= '⠁' && r <= '⣿' }
+	isPiAtWork := func(row string) bool {
+		return strings.ContainsFunc(row, isSpinner) && strings.Contains(row, " Working")
+	}
 	words := strings.Fields(strings.ToLower(title))
 	isAgent := func(word string) bool {
 		return slices.Contains([]string{"π", "pi", "✳", "claude", "codex", "opencode", "gemini"}, word)
@@ -30,7 +33,7 @@ func (t *terminal) agentStatus() string {
 		return ""
 	case strings.Contains(title, "action required"):
 		return "permission"
-	case strings.ContainsFunc(strings.Join(t.console.Screen(), ""), isSpinner):
+	case slices.ContainsFunc(t.console.Screen(), isPiAtWork):
 		return "working" // Pi's title gets its spinner from an extension that only real Orca installs.
 	}
 	return "idle"
