@@ -57,9 +57,10 @@ func (r *Runtime) ask(c *call) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A newer Orca returns at once, and the answer comes as mail.
+	// A newer Orca returns a new question at once, and the answer comes as mail.
+	atOnce := r.config.Version == New && c.Params.Text("resume") == ""
 	patience := min(c.timeout(10*time.Minute), 30*time.Minute)
-	over := r.await(c.ctx, patience, func() bool { return r.config.Version == New || q.answer != nil || !d.active() })
+	over := r.await(c.ctx, patience, func() bool { return atOnce || q.answer != nil || !d.active() })
 	lost := !over && c.ctx.Err() != nil
 	result := object{
 		"answer": nil, "messageId": q.message.ID, "threadId": q.message.ID, "timeoutMs": patience.Milliseconds(),
