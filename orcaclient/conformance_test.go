@@ -122,7 +122,11 @@ func (t trial) status() {
 		for _, reference := range append(references, "") {
 			markdown, err := t.orca.Guide(t.ctx, name, reference)
 			t.ok(err)
-			contains(t, markdown, "# ")
+			_, title, _ := strings.Cut("\n"+markdown, "\n# ")
+			title, _, _ = strings.Cut(title, "\n")
+			section, err := orcaclient.Section(markdown, title)
+			t.ok(err)
+			equal(t, "the guide from its title on", strings.HasSuffix(markdown, section) && len(section) > len(title), true)
 		}
 	}
 	_, err = t.orca.Guide(t.ctx, "no-such-guide", "")
