@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -122,11 +123,10 @@ func (t trial) status() {
 		for _, reference := range append(references, "") {
 			markdown, err := t.orca.Guide(t.ctx, name, reference)
 			t.ok(err)
-			_, title, _ := strings.Cut("\n"+markdown, "\n# ")
-			title, _, _ = strings.Cut(title, "\n")
-			section, err := orcaclient.Section(markdown, title)
+			heading := regexp.MustCompile(`(?m)^#+ .*`).FindString(markdown)
+			section, err := orcaclient.Section(markdown, heading)
 			t.ok(err)
-			equal(t, "the guide from its title on", strings.HasSuffix(markdown, section) && len(section) > len(title), true)
+			equal(t, "the first section", strings.HasPrefix(section, heading+"\n"), true)
 		}
 	}
 	_, err = t.orca.Guide(t.ctx, "no-such-guide", "")
