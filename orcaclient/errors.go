@@ -59,6 +59,15 @@ func CodeOf(err error) string {
 	return problem.From(err).Code
 }
 
+// IsPassing reports whether the same call may succeed later: Orca is away or busy, has lost sight of a terminal,
+// or did not answer. A mutation is repeated under its request id.
+func IsPassing(err error) bool {
+	if err == nil || slices.Contains([]string{CodeDenied, CodeUnsupported, CodeTooLarge, CodeNoExecutable}, CodeOf(err)) {
+		return false
+	}
+	return asError(err).transient || OutcomeOf(err) != Refused || IsGone(err)
+}
+
 func asError(err error) *Error {
 	if found, ok := errors.AsType[*Error](err); ok {
 		return found

@@ -10,13 +10,15 @@ import (
 
 // Report is what an assignment produced. Save fills Text's companions, Files and Skipped; the rest is the caller's.
 type Report struct {
-	Specialist string `json:"specialist,omitempty"`
-	Assignment int    `json:"assignment,omitempty"` // from 1
-	Ending     string `json:"ending"`
-	Status     string `json:"status,omitempty"` // the specialist's own word: one of Statuses
-	Verdict    string `json:"verdict,omitempty"`
-	Summary    string `json:"summary,omitempty"`
-	Error      string `json:"error,omitempty"`
+	Specialist string   `json:"specialist,omitempty"`
+	Assignment int      `json:"assignment,omitempty"` // from 1
+	Ending     string   `json:"ending"`
+	Status     string   `json:"status,omitempty"` // the specialist's own word: one of Statuses
+	Verdict    string   `json:"verdict,omitempty"`
+	Summary    string   `json:"summary,omitempty"`
+	Superseded []string `json:"superseded,omitempty"` // statuses that it gave earlier in the turn
+	Blockers   []string `json:"blockers,omitempty"`   // its questions that got no answer
+	Error      string   `json:"error,omitempty"`
 
 	Text        string `json:"text"`              // the final answer, or its start when Omitted is set
 	Omitted     int64  `json:"omitted,omitempty"` // bytes of the answer that are only at Path

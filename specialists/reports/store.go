@@ -19,10 +19,12 @@ import (
 // MaxText is how much of an answer a Report holds in Text. A longer one is whole at Path.
 const MaxText = 8 << 20
 
+// AnswerName is the file in a report's folder that holds the whole final answer.
+const AnswerName = "report.md"
+
 const (
 	formatVersion = 1
 	manifestName  = "report.json"
-	answerName    = "report.md"
 	earlierName   = "earlier.md"
 	filesName     = "files"
 	lockName      = "report.lock"
@@ -65,7 +67,7 @@ func store(dir string, draft Draft) error {
 		return err
 	}
 	// Without a manifest, whatever is here was left by a Save that died.
-	for _, name := range []string{answerName, earlierName, filesName, manifestName + partialSuffix} {
+	for _, name := range []string{AnswerName, earlierName, filesName, manifestName + partialSuffix} {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -91,11 +93,11 @@ func store(dir string, draft Draft) error {
 
 func writeContent(dir string, draft Draft) (manifest, error) {
 	stored := manifest{Version: formatVersion, Report: draft.Report}
-	answer, err := writeNew(filepath.Join(dir, answerName), strings.NewReader(draft.Text), 0o600)
+	answer, err := writeNew(filepath.Join(dir, AnswerName), strings.NewReader(draft.Text), 0o600)
 	if err != nil {
 		return stored, err
 	}
-	stored.Text, stored.Omitted, stored.Path, stored.Bytes, stored.Digest = "", 0, answerName, answer.Bytes, answer.Digest
+	stored.Text, stored.Omitted, stored.Path, stored.Bytes, stored.Digest = "", 0, AnswerName, answer.Bytes, answer.Digest
 	stored.EarlierPath = ""
 	if draft.Earlier != "" {
 		earlier, err := writeNew(filepath.Join(dir, earlierName), strings.NewReader(draft.Earlier), 0o600)
@@ -139,10 +141,10 @@ func Load(dir string) (Report, error) {
 		return Report{}, problem.Failed("report_unreadable", "the report in %s has a newer format; upgrade orca-delegate", dir)
 	}
 	if err != nil {
-		return Report{}, problem.Failed("report_unreadable", "cannot read the report in %s: %w; its text is in %s", dir, err, answerName)
+		return Report{}, problem.Failed("report_unreadable", "cannot read the report in %s: %w; its text is in %s", dir, err, AnswerName)
 	}
 	report := stored.Report
-	report.Path = filepath.Join(dir, answerName)
+	report.Path = filepath.Join(dir, AnswerName)
 	text := prefix{room: MaxText + 1}
 	report.verify(report.Path, report.Digest, &text)
 	report.Text = text.String()
@@ -185,7 +187,7 @@ func (r Report) export(dir string) (Report, error) {
 		copied, err = copyItem(item{folder: filepath.Dir(source), source: filepath.Base(source), name: name}, dir)
 		return copied.Copy
 	}
-	r.Path, r.EarlierPath = place(r.Path, answerName), place(r.EarlierPath, earlierName)
+	r.Path, r.EarlierPath = place(r.Path, AnswerName), place(r.EarlierPath, earlierName)
 	r.Files = slices.Clone(r.Files)
 	for i, file := range r.Files {
 		r.Files[i].Copy = place(file.Copy, filesName+"/"+file.Path)

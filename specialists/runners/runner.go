@@ -48,6 +48,8 @@ type Traits struct {
 	Model      string `json:"model"`   // when its effective model and effort can be read
 	Steers     bool   `json:"steers"`
 	Forks      bool   `json:"forks"`
+	Tools      bool   `json:"tools"` // its model is offered the launch's Tools
+	LiveScope  bool   `json:"-"`     // MayWrite alone holds its access, so that can change without a restart
 	Tried      bool   `json:"tried"` // the adapter is tested against the real program
 }
 
@@ -77,6 +79,8 @@ type Launch struct {
 	CallTool func(ctx context.Context, name string, input json.RawMessage) (string, error)
 	// MayWrite judges a path as a file tool received it. The error's text is for the model.
 	MayWrite func(path string) error
+	// BeforeTool, if set, returns once any of the agent's tools may run.
+	BeforeTool func()
 	// AgentStatus is Orca's view of the tab: "working", "permission", "idle" or "". It is nil without a tab.
 	AgentStatus func(context.Context) (string, error)
 }

@@ -44,7 +44,7 @@ func (s *session) handle(notice wire.Notice) {
 		if s.dialogs--; s.dialogs == 0 {
 			s.observe(runners.Unblocked{})
 		}
-	case wire.Guard, wire.Call:
+	case wire.Pause, wire.Guard, wire.Call:
 		s.serveRequest(notice)
 	case wire.Cancel:
 		if cancel := s.calls[notice.ID]; cancel != nil {

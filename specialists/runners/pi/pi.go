@@ -30,6 +30,8 @@ func (runner) Traits() runners.Traits {
 		Model:      "before the brief",
 		Steers:     true,
 		Forks:      true,
+		Tools:      true,
+		LiveScope:  true,
 		Tried:      true,
 	}
 }

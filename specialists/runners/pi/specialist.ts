@@ -216,6 +216,8 @@ function relayTools(pi: ExtensionAPI, link: Link): void {
     }
   });
   pi.on("tool_call", async (event) => {
+    // Whatever the tool changes must come after the checkout is marked. With the link down, nobody is marking.
+    await link.request("pause", {}).catch(() => undefined);
     if (event.toolName !== "write" && event.toolName !== "edit") return undefined;
     try {
       // The tool gets the very path that was judged.

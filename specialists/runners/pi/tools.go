@@ -21,10 +21,13 @@ func (s *session) serveRequest(request wire.Notice) {
 		defer cancel()
 		reply := wire.Command{Type: wire.Reply, ID: request.ID}
 		var err error
-		if request.Type == wire.Guard {
+		switch {
+		case request.Type == wire.Guard:
 			reply.Text, err = guard(s.launch, request.Text)
-		} else {
+		case request.Type == wire.Call:
 			reply.Text, err = s.launch.CallTool(ctx, request.Name, request.Input)
+		case s.launch.BeforeTool != nil:
+			s.launch.BeforeTool()
 		}
 		if err != nil {
 			reply.Text, reply.Failed = err.Error(), true

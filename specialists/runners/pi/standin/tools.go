@@ -43,6 +43,9 @@ func (a *agent) runTool(ctx context.Context, call toolCall) (string, error) {
 	if err := json.Unmarshal(arguments, &input); err != nil {
 		return "", err
 	}
+	if _, err := a.ask(ctx, wire.Notice{Type: wire.Pause, ID: call.ID + "-pause"}); err != nil {
+		return "", err
+	}
 	switch name {
 	case "read":
 		content, err := os.ReadFile(input.Path)

@@ -43,6 +43,7 @@ const (
 	Wrote       NoticeType = "wrote"        // Text: the path
 	DialogBegan NoticeType = "dialog_began" // Text: its title
 	DialogEnded NoticeType = "dialog_ended"
+	Pause       NoticeType = "pause"  // ID: a tool is about to run. The Reply lets it
 	Guard       NoticeType = "guard"  // ID, Text: may this path be written? The Reply is the path to use
 	Call        NoticeType = "call"   // ID, Name, Input: a call of one of our tools; needs a Reply
 	Cancel      NoticeType = "cancel" // ID: the call was aborted
