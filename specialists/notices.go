@@ -1,0 +1,157 @@
+package specialists
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"orca-delegate/receipts"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/reports"
+)
+
+// Notice is something that an owner is woken for. Exactly one of Report, Problem and Mail is set.
+type Notice struct {
+	ID         string // the same until it is acknowledged, and never used again
+	Specialist string
+	Report     *reports.Report
+	Problem    *problem.Problem
+	Mail       *Mail
+	Ack
+}
+
+// listenerLease is held by the process that can wake an owner.
+func (c *Coordinator) listenerLease() receipts.Lease {
+	return receipts.Lease{Path: c.Journal.Path("listeners", receipts.Hash(c.Owner().ID()))}
+}
+
+// ifNobodyToWake returns err, or else refuses a request to be woken that nobody would hear.
+func (c *Coordinator) ifNobodyToWake(r Request, err error) error {
+	if err != nil || r.Endpoint != Notify || c.listenerLease().Taken() {
+		return err
+	}
+	return problem.Input("nobody_to_wake",
+		"nothing can wake this caller, so nothing was started. Use wait instead of notify, or hand off and call wait later; "+
+			"Pi can be woken once the package is installed").Then("install", "pi")
+}
+
+// Listen makes the caller one that can be woken, until ctx ends. It shows see the caller's specialists and the
+// notices that are due: at once, after each change, and every second while work is open. Only one process
+// listens for an owner; a second waits for its turn.
+func (c *Coordinator) Listen(ctx context.Context, see func([]*Dossier, []Notice)) error {
+	release, err := c.listenerLease().Await(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return c.WatchRoster(ctx, c.owns, func(own []*Dossier) (bool, error) {
+		notices, err := c.notices(own)
+		if err == nil {
+			see(own, notices)
+		}
+		return true, err
+	})
+}
+
+// WatchRoster shows see the specialists that keep selects: at once, after each change, and every second while
+// one has open work. It ends when see returns false or an error. While nothing is open it uses no CPU.
+func (c *Coordinator) WatchRoster(ctx context.Context, keep func(*Dossier) bool, see func([]*Dossier) (goOn bool, err error)) error {
+	watcher := receipts.Watch()
+	defer watcher.Close()
+	for _, dir := range []string{c.Journal.Path(rosterFolder), c.mailbox().unreadDir()} {
+		if err := receipts.MakeFolder(dir); err != nil {
+			return err
+		}
+		watcher.Add(dir)
+	}
+	var watched []string
+	for {
+		// Every folder is watched, since a follow-up or an adoption can make any specialist one to keep.
+		ids, err := receipts.Names(c.Journal.Path(rosterFolder))
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if !slices.Contains(watched, id) {
+				watcher.Add(FolderOf(c.Journal, id).Dir)
+			}
+		}
+		for _, id := range watched {
+			if !slices.Contains(ids, id) {
+				watcher.Remove(FolderOf(c.Journal, id).Dir)
+			}
+		}
+		watched = ids
+		roster, err := c.Roster()
+		if err != nil {
+			return err
+		}
+		roster = slices.DeleteFunc(roster, func(d *Dossier) bool { return !keep(d) })
+		if goOn, err := see(roster); !goOn || err != nil {
+			return err
+		}
+		patience := 24 * time.Hour
+		if slices.ContainsFunc(roster, (*Dossier).active) {
+			patience = time.Second
+		}
+		if err := watcher.Wait(ctx, patience); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *Dossier) active() bool {
+	return slices.ContainsFunc(d.Current, func(a *Assignment) bool { return a.Open() || a.NeedsDrive() })
+}
+
+func (c *Coordinator) notices(own []*Dossier) (notices []Notice, err error) {
+	for _, d := range own {
+		if err := c.reviveDrive(d); err != nil {
+			return nil, err
+		}
+		for _, a := range d.Current {
+			notice, err := d.notice(a)
+			if err != nil {
+				return nil, err
+			}
+			if notice != nil {
+				notices = append(notices, *notice)
+			}
+		}
+	}
+	unread, err := c.unreadMail()
+	for _, mail := range unread {
+		if mail.urgent() || len(notices) > 0 { // a heartbeat comes along, and wakes nobody by itself
+			notices = append(notices, Notice{ID: "mail/" + mail.ID, Mail: &mail, Ack: Ack{c.mailReader(mail)}})
+		}
+	}
+	return notices, err
+}
+
+func (d *Dossier) notice(a *Assignment) (*Notice, error) {
+	if a.Terms.Endpoint != Notify {
+		return nil, nil
+	}
+	notice, what := &Notice{Specialist: d.Name}, toldEnding
+	switch concern := d.Concern(a); {
+	case !a.Open():
+	case concern != nil && a == d.Next():
+		what, notice.Problem = concern.ID, concern.Problem
+	case a.Terms.Overdue > 0 && time.Since(a.Recorded) > a.Terms.Overdue:
+		what, notice.Problem = toldOverdue, problem.Pending("overdue",
+			"%s is still %s after %s. It was not prompted; you will be woken when it ends", d.Name, d.status(a), a.Terms.Overdue).Then("peek", d.Name)
+	default:
+		return nil, nil
+	}
+	if a.told(what) {
+		return nil, nil
+	}
+	notice.ID, notice.Ack = fmt.Sprintf("%s/%d/%s", d.ID, a.Number, what), Ack{d.teller(a, what)}
+	if notice.Problem != nil {
+		return notice, nil
+	}
+	report, err := d.Report(a)
+	notice.Report = &report
+	return notice, err
+}
