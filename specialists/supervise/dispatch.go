@@ -1,0 +1,198 @@
+package supervise
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"orca-delegate/orcaclient"
+	"orca-delegate/receipts"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists"
+	"orca-delegate/specialists/runners"
+	"orca-delegate/specialists/textfile"
+)
+
+// advance does the next thing that Orca needs for one assignment.
+func (dr *drive) advance(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
+	if a.Task != nil {
+		dr.read(ctx, a.Task.Run)
+	}
+	switch {
+	case !a.Open():
+		return dr.account(ctx, d, a)
+	case a.Dispatch != "":
+		return dr.relayAnswers(ctx, d, a)
+	case slices.ContainsFunc(d.Current, func(other *specialists.Assignment) bool {
+		return other.Number < a.Number && (other.Open() || other.Supervised() && other.Accounted.IsZero())
+	}):
+		return nil // a terminal has one active Dispatch at a time
+	}
+	err := dr.dispatch(ctx, d, a)
+	if err != nil && !orcaclient.IsPassing(err) {
+		_, err = d.Refuse(a.Number, runners.Failed, problem.From(err))
+	}
+	return err
+}
+
+func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
+	if a.Task != nil && d.Launch.Claim == nil {
+		return nil
+	}
+	orca, from, err := dr.reach(ctx)
+	if err != nil {
+		return err
+	}
+	if a.Task == nil {
+		if a.Task, err = dr.createTask(ctx, orca, from, d, a); err != nil || d.Launch.Claim == nil {
+			return err
+		}
+	}
+	worker, err := d.FindTerminal(ctx, orca)
+	if err != nil {
+		return err
+	}
+	// The handle is part of the request, so one that changed in a restart needs a request of its own.
+	requestID, err := d.RequestID(a.Number, "dispatch to "+worker.Handle)
+	if err != nil {
+		return err
+	}
+	dispatched, err := orca.Dispatch(ctx, orcaclient.DispatchRequest{RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, To: worker.Handle})
+	if err != nil {
+		return dr.adoptDispatch(ctx, orca, d, a, worker, err)
+	}
+	return dr.recordDispatch(d, a, dispatched.Dispatch.ID, dispatched.Preamble)
+}
+
+// adoptDispatch finds the Dispatch of an earlier request whose answer was lost for good. Its preamble is lost with it,
+// which the worker can do without, since its host reports for it.
+func (dr *drive) adoptDispatch(ctx context.Context, orca *orcaclient.Client, d *specialists.Dossier, a *specialists.Assignment, worker orcaclient.Terminal, failure error) error {
+	if orcaclient.IsPassing(failure) && orcaclient.CodeOf(failure) != "operation_unknown" {
+		return failure
+	}
+	made, err := orca.ShowDispatch(ctx, a.Task.ID)
+	if err != nil || made == nil || !active(made) || made.AssigneePaneKey != worker.PaneKey() {
+		return failure
+	}
+	return dr.recordDispatch(d, a, made.ID, fmt.Sprintf("You are a dispatched worker in Orca: Task %s, Dispatch %s.", a.Task.ID, made.ID))
+}
+
+func (dr *drive) recordDispatch(d *specialists.Dossier, a *specialists.Assignment, id, preamble string) error {
+	if err := receipts.WriteFile(d.TextPath(a.Number, specialists.PreambleText), []byte(preamble)); err != nil {
+		return err
+	}
+	if err := specialists.Point(dr.dispatchPointer(id), d.ID, a.Number); err != nil {
+		return err
+	}
+	return d.AssignmentLog(a.Number).Append(specialists.Assignment{Dispatch: id})
+}
+
+func (dr *drive) dispatchPointer(id string) receipts.Pointer {
+	return dr.c.Journal.Pointer("dispatch", id)
+}
+
+func (dr *drive) createTask(ctx context.Context, orca *orcaclient.Client, from orcaclient.Caller, d *specialists.Dossier, a *specialists.Assignment) (*specialists.Task, error) {
+	run, err := paneRun(ctx, orca, from, d, a)
+	if err != nil {
+		return nil, err
+	}
+	dr.read(ctx, run)
+	prompt, err := d.Prompt(a)
+	if err != nil {
+		return nil, err
+	}
+	requestID, err := d.RequestID(a.Number, "task in "+run)
+	if err != nil {
+		return nil, err
+	}
+	// The brief goes through the runner's own channel: Orca would alter it, and takes no request over 1 MiB.
+	spec := fmt.Sprintf("%s (assignment %d of %s; its whole brief, %s, follows)", textfile.OneLine(prompt.Brief, 80), a.Number, d.Name, a.Digest)
+	created, err := orca.CreateTask(ctx, orcaclient.CreateTaskRequest{RequestID: requestID, From: from, Run: run, Title: d.Name, Spec: spec})
+	if err != nil {
+		return nil, err
+	}
+	task := &specialists.Task{Run: run, ID: created.ID}
+	return task, d.AssignmentLog(a.Number).Append(specialists.Assignment{Task: task})
+}
+
+// paneRun reuses the pane's Run. Creating one would unbind it, and silence its mail.
+func paneRun(ctx context.Context, orca *orcaclient.Client, from orcaclient.Caller, d *specialists.Dossier, a *specialists.Assignment) (string, error) {
+	switch current, err := orca.CurrentRun(ctx, from); {
+	case err != nil:
+		return "", err
+	case current != nil:
+		return current.ID, nil
+	}
+	requestID, err := d.RequestID(a.Number, "run")
+	if err != nil {
+		return "", err
+	}
+	created, err := orca.CreateRun(ctx, requestID, from, "Work delegated with orca-delegate")
+	return created.ID, err
+}
+
+func active(dispatch *orcaclient.Dispatch) bool {
+	return dispatch.Status == "pending" || dispatch.Status == "dispatched"
+}
+
+// relayAnswers gives Orca the answers that were given through us, for a worker that asked by hand and for the record.
+func (dr *drive) relayAnswers(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
+	for id, question := range a.Questions {
+		if question.Answer == nil || question.Message == "" || question.Relayed {
+			continue
+		}
+		orca, from, err := dr.reach(ctx)
+		if err != nil {
+			return err
+		}
+		requestID, err := d.RequestID(a.Number, "reply to "+id)
+		if err != nil {
+			return err
+		}
+		_, err = orca.Reply(ctx, orcaclient.ReplyRequest{RequestID: requestID, From: from, Run: a.Task.Run, Message: question.Message, Body: *question.Answer})
+		if err != nil && orcaclient.IsPassing(err) {
+			return err
+		}
+		if err := d.AmendQuestion(a.Number, id, func(q *specialists.Question) { q.Relayed = true }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// account leaves nothing active in Orca for an assignment that has ended. It claims no success, and closes no tab.
+func (dr *drive) account(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
+	if a.Task != nil {
+		if err := dr.closeTask(ctx, d, a); err != nil && orcaclient.IsPassing(err) {
+			return err
+		}
+	}
+	return d.AssignmentLog(a.Number).Append(specialists.Assignment{Accounted: receipts.Now()})
+}
+
+func (dr *drive) closeTask(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
+	orca, err := dr.c.Orca(ctx)
+	if err != nil {
+		return err
+	}
+	dispatch, err := orca.ShowDispatch(ctx, a.Task.ID)
+	if err != nil || dispatch != nil && !active(dispatch) && !orca.Supports(orcaclient.AutoRelease) {
+		return err
+	}
+	requestID, err := d.RequestID(a.Number, "account")
+	switch {
+	case err != nil:
+	case dispatch == nil:
+		var from orcaclient.Caller
+		if _, from, err = dr.reach(ctx); err == nil {
+			_, err = orca.UpdateTask(ctx, orcaclient.UpdateTaskRequest{
+				RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, Status: "failed", Result: "never dispatched: " + a.Settled.Evidence,
+			})
+		}
+	case active(dispatch):
+		_, err = orca.AbandonWorker(ctx, requestID, dispatch.ID)
+	default:
+		_, err = orca.RetainWorker(ctx, requestID, dispatch.ID)
+	}
+	return err
+}
