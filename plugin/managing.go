@@ -1,0 +1,198 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists"
+	"orca-delegate/specialists/reports"
+)
+
+type answerInput struct {
+	Name string `json:"name"`
+	Text string `json:"text,omitempty"`
+	File string `json:"file,omitempty" jsonschema:"read the answer from this file; - is standard input"`
+}
+
+type approveInput struct {
+	Subject string `json:"subject"`
+	Model   string `json:"model,omitempty" jsonschema:"for a held brief: run this model instead"`
+	Effort  string `json:"effort,omitempty" jsonschema:"for a held brief: run at this effort instead"`
+}
+
+type closeInput struct {
+	Name    string `json:"name"`
+	Discard bool   `json:"discard,omitempty" jsonschema:"remove its worktree even with unsaved work in it"`
+}
+
+type adoptInput struct {
+	Name    string `json:"name,omitempty"`
+	Project string `json:"project,omitempty" jsonschema:"adopt every lane of this project"`
+}
+
+type filesInput struct {
+	Name  string   `json:"name"`
+	Paths []string `json:"paths"`
+}
+
+type recoverInput struct {
+	Key     string `json:"key,omitempty"`
+	Abandon bool   `json:"abandon,omitempty" jsonschema:"fence the operation, so that a new attempt is allowed"`
+}
+
+func managingActions() []Action {
+	return []Action{
+		define(Action{Name: "attach", Args: []string{"name"}, Summary: "Bring a specialist's tab to the front", Example: "attach scout"}, attach),
+		define(Action{Name: "answer", Args: []string{"name", "text?"}, Summary: "Reply to a specialist's question", Example: "answer builder \"Use the existing cache\""}, answer),
+		define(Action{
+			Name: "approve", Args: []string{"subject"}, Summary: "Give the user's decision on a question of ours",
+			Example: "approve decision-4f1c09a2be\napprove scout --effort high",
+		}, func(_ context.Context, call *Call, in *approveInput) (Result, error) {
+			message, err := call.Approve(specialists.Approval{Subject: in.Subject, Settings: specialists.Settings{Model: in.Model, Effort: in.Effort}})
+			if err != nil {
+				return nil, err
+			}
+			return said{message, true}, nil
+		}),
+		define(Action{Name: "cancel", Args: []string{"name"}, Summary: "Stop a specialist's turn; it stays alive", Example: "cancel builder"}, cancel),
+		define(Action{Name: "close", Args: []string{"name"}, Summary: "End a specialist and close its tab; its reports stay", Example: "close scout"}, closeSpecialist),
+		define(Action{Name: "adopt", Args: []string{"name?"}, Summary: "Take over a specialist or a project", Example: "adopt scout\nadopt --project site-redesign"}, adopt),
+		define(Action{Name: "files", Args: []string{"name", "paths..."}, Summary: "Copy files into a specialist's inbox", Example: "files builder spec.md fixtures"}, sendFiles),
+		define(Action{
+			Name: "recover", Args: []string{"key?"}, Summary: "Settle operations whose outcome is unknown",
+			Example: "recover\nrecover op-1f0e3dad99908345 --abandon",
+		}, func(ctx context.Context, call *Call, in *recoverInput) (Result, error) {
+			found, err := call.Recover(ctx, in.Key, in.Abandon)
+			if len(found) == 0 && err != nil {
+				return nil, err
+			}
+			result := recoverResult{Operations: found}
+			if in.Key != "" {
+				result.Receipt = found[0]
+			}
+			return result, err
+		}),
+	}
+}
+
+type attachResult struct{ *specialists.Attached }
+
+func attach(ctx context.Context, call *Call, in *nameInput) (Result, error) {
+	attached, err := call.Attach(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	return attachResult{attached}, nil
+}
+
+func (r attachResult) Text() string {
+	if r.Navigated {
+		return "now showing " + r.Specialist
+	}
+	return fmt.Sprintf("%s is in %s, but the view did not move: Orca has no window, or another tab took the focus", r.Specialist, r.Terminal)
+}
+
+func answer(_ context.Context, call *Call, in *answerInput) (Result, error) {
+	text, err := call.text(in.Text, in.File)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := call.Answer(in.Name, text)
+	if err != nil {
+		return nil, err
+	}
+	return said{in.Name + " has your answer", changed}, nil
+}
+
+type cancelResult struct{ *specialists.Cancelled }
+
+func cancel(ctx context.Context, call *Call, in *nameInput) (Result, error) {
+	cancelled, err := call.Cancel(ctx, in.Name)
+	if cancelled == nil {
+		return nil, err
+	}
+	return cancelResult{cancelled}, err
+}
+
+func (r cancelResult) Text() string {
+	if !r.Changed {
+		return r.Specialist + " had nothing to cancel"
+	}
+	return fmt.Sprintf("%s: cancelled assignments %v", r.Specialist, r.Assignments)
+}
+
+type closeResult struct{ *specialists.Closed }
+
+func closeSpecialist(ctx context.Context, call *Call, in *closeInput) (Result, error) {
+	closed, err := call.Close(ctx, in.Name, in.Discard)
+	if closed == nil {
+		return nil, err
+	}
+	return closeResult{closed}, err
+}
+
+func (r closeResult) Text() string {
+	text := r.Specialist + " has ended; its reports are kept"
+	if r.TabClosed {
+		text = r.Specialist + " has ended and its tab is closed; its reports are kept"
+	}
+	return text + "\n" + fields("removed", r.Removed, "kept", r.Kept, "because", r.KeptFor) + strings.Join(r.Unsaved, "\n")
+}
+
+func adopt(_ context.Context, call *Call, in *adoptInput) (Result, error) {
+	if (in.Name == "") == (in.Project == "") {
+		return nil, problem.Input("usage", "name one specialist, or one project").Then("help", "adopt")
+	}
+	adopted := make([]*specialists.Dossier, 1)
+	var err error
+	if in.Project != "" {
+		adopted, err = call.AdoptProject(in.Project)
+	} else {
+		adopted[0], err = call.Adopt(in.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return listResult{call.summaries(adopted)}, nil
+}
+
+type filesResult struct {
+	Files   []reports.File    `json:"files"`
+	Skipped []reports.Skipped `json:"skipped,omitempty"`
+}
+
+func sendFiles(_ context.Context, call *Call, in *filesInput) (Result, error) {
+	if len(in.Paths) == 0 {
+		return nil, problem.Input("usage", "name the files or folders to send").Then("help", "files")
+	}
+	files, skipped, err := call.SendFiles(in.Name, in.Paths)
+	if err != nil {
+		return nil, err
+	}
+	return filesResult{files, skipped}, nil
+}
+
+func (r filesResult) Text() string {
+	lines := describe(r.Files, func(f reports.File) string { return f.Copy })
+	lines = append(lines, describe(r.Skipped, func(s reports.Skipped) string { return "skipped " + skippedText(s) })...)
+	return strings.Join(append(lines, "The specialist was not prompted; name the files in its next brief."), "\n")
+}
+
+type recoverResult struct {
+	*specialists.Receipt                        // when one operation was asked for
+	Operations           []*specialists.Receipt `json:"operations"`
+}
+
+// Acknowledge does nothing: the call that was lost may still be repeated, and must then replay.
+func (recoverResult) Acknowledge() error { return nil }
+
+func (r recoverResult) Text() string {
+	if len(r.Operations) == 0 {
+		return "no operation is open"
+	}
+	return strings.Join(describe(r.Operations, func(receipt *specialists.Receipt) string {
+		return fmt.Sprintf("%s: %s #%d is %s (%s)", receipt.Key, receipt.Specialist, receipt.Assignment, receipt.Status, receipt.Stage)
+	}), "\n")
+}
