@@ -109,7 +109,7 @@ func cleanEnv(options Options) []string {
 		"HOME=" + options.Home, "USERPROFILE=" + options.Home, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8",
 		"DO_NOT_TRACK=1", "ORCA_TELEMETRY_DISABLED=1",
 	}
-	for _, name := range []string{"TMPDIR", "TEMP", "SYSTEMROOT", "PATHEXT", "USER"} {
+	for _, name := range []string{"TMPDIR", "TEMP", "SYSTEMROOT", "PATHEXT", "USER", "GORACE"} {
 		if value, isSet := os.LookupEnv(name); isSet {
 			env = append(env, name+"="+value)
 		}
