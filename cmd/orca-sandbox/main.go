@@ -108,7 +108,7 @@ func newRootCommand() *cobra.Command {
 	flags.StringVar(&s.runner, "runner", "", "scripted puts a stand-in pi on the tabs' PATH; pi uses your own")
 	flags.BoolVar(&s.window, "window", false, "answer as a desktop Orca does, not a headless one")
 	flags.BoolVar(&s.profiles, "profiles", false, "let the tabs' shells read ~/.bash_profile")
-	root.AddCommand(newServeCommand(&s), internalCommand("tab-agent", sandbox.ServeTab), internalCommand("reap", sandbox.Reap))
+	root.AddCommand(newDemoCommand(&s), newServeCommand(&s), internalCommand("tab-agent", sandbox.ServeTab), internalCommand("reap", sandbox.Reap))
 	return root
 }
 
