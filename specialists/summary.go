@@ -93,12 +93,17 @@ func (c *Coordinator) List(all bool) ([]Summary, error) {
 	dossiers, err := load()
 	summaries := []Summary{}
 	for _, d := range dossiers {
-		if all || c.Here(d) && (d.Closed.IsZero() || d.State() != Exited) && !d.stillborn() {
+		if all || c.Listed(d) {
 			summaries = append(summaries, c.Summarize(d))
 			err = cmp.Or(err, c.reviveDrive(d))
 		}
 	}
 	return summaries, err
+}
+
+// Listed reports whether a specialist is here, and neither closed nor a launch that came to nothing.
+func (c *Coordinator) Listed(d *Dossier) bool {
+	return c.Here(d) && (d.Closed.IsZero() || d.State() != Exited) && !d.stillborn()
 }
 
 // stillborn reports whether the launch failed for certain before anything existed.
