@@ -76,7 +76,7 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (runners.Command,
 	// Without this, an error under a model alias is answered by another model.
 	command := runners.Command{Executable: executable, Env: []string{"CLAUDE_CODE_NO_MODEL_FALLBACK=1"}}
 	settings, instructions := filepath.Join(launch.StateDir, "claude-settings.json"), filepath.Join(launch.StateDir, "instructions.md")
-	args := append(toolFlags(launch), "--settings", settings, "--add-dir", turns.PromptFolder(launch))
+	args := append(toolFlags(launch), "--settings", settings)
 	if launch.Instructions != "" {
 		args = append(args, "--append-system-prompt-file", instructions)
 	}
@@ -130,6 +130,8 @@ func hookSettings(b *turns.Book) []byte {
 	} {
 		hooks[event] = []map[string]any{{"matcher": matcher, "hooks": relay}}
 	}
-	settings, _ := json.Marshal(map[string]any{"hooks": hooks}) // only strings
+	// A brief that is too long to send must be readable, as if it had been sent.
+	briefs := "Read(//" + strings.TrimPrefix(filepath.ToSlash(turns.PromptFolder(b.Launch)), "/") + "/*.md)"
+	settings, _ := json.Marshal(map[string]any{"hooks": hooks, "permissions": map[string]any{"allow": []string{briefs}}}) // only strings
 	return settings
 }

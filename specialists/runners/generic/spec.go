@@ -57,7 +57,7 @@ func (s Spec) lines(headless bool) (start, resume string) {
 func words(line string, options ...string) ([]string, error) {
 	all, err := textfile.Words(line)
 	if err != nil {
-		return nil, fmt.Errorf("%q: %w", line, err)
+		return nil, err
 	}
 	at := slices.Index(all, "{options}")
 	if at >= 0 {
@@ -71,7 +71,7 @@ func words(line string, options ...string) ([]string, error) {
 		}
 		extra, err := textfile.Words(option)
 		if err != nil {
-			return nil, fmt.Errorf("%q: %w", option, err)
+			return nil, err
 		}
 		all = slices.Insert(all, at, extra...)
 	}

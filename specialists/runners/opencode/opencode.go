@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/turns"
@@ -77,7 +79,9 @@ type agent struct {
 func (a *agent) Command(b *turns.Book, message *turns.Message) (command runners.Command, err error) {
 	launch := b.Launch
 	a.reading = reading{}
-	b.Bind(runners.Conversation{ID: b.Conversation.ID, Transcript: filepath.Join(launch.StateDir, "opencode.jsonl")})
+	// The file is named before OpenCode names the conversation.
+	transcript := filepath.Base(cmp.Or(b.Conversation.Transcript, "opencode-"+uuid.NewString()+".jsonl"))
+	b.Bind(runners.Conversation{ID: b.Conversation.ID, Transcript: filepath.Join(launch.StateDir, transcript)})
 	ends := object{"transcript": b.Conversation.Transcript, "events": recordedEvents(), "hooks": b.HookAddress}
 	command.Executable = executable
 	if launch.Headless {
@@ -118,7 +122,7 @@ func (a *agent) Finish(b *turns.Book, exit runners.Exit) {
 	}
 }
 
-// configuration adds the plugin, the charter and denials to what the user keeps in the variable. It allows nothing.
+// configuration adds the plugin and the charter to what the user keeps in the variable.
 func configuration(launch runners.Launch) (object, error) {
 	config := object{}
 	if own := runners.Getenv(launch.Env, configVariable); own != "" && !strings.Contains(own, pluginName) {
@@ -133,8 +137,9 @@ func configuration(launch runners.Launch) (object, error) {
 	relay, instructions := filepath.Join(launch.StateDir, pluginName), filepath.Join(launch.StateDir, "instructions.md")
 	add("plugin", (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(relay), "/")}).String())
 	add("instructions", instructions)
-	if _, set := config["permission"]; !set && len(launch.Write) == 0 {
-		config["permission"] = object{"edit": "deny"} // the guard would refuse every call; this spares the model the tools
+	if _, set := config["permission"]; !set {
+		// A brief that is too long to send must be readable, as if it had been sent.
+		config["permission"] = object{"external_directory": object{filepath.Join(turns.PromptFolder(launch), "*"): "allow"}}
 	}
 	return config, cmp.Or(os.WriteFile(relay, plugin, 0o600), os.WriteFile(instructions, []byte(launch.Instructions), 0o600))
 }

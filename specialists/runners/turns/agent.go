@@ -55,7 +55,7 @@ type Finisher interface {
 
 // Salvage replays a transcript from a position, as runners.Runner's method of that name does.
 func Salvage(recorder Recorder, conversation runners.Conversation, position int64, prompt runners.Prompt) (turn runners.Turn, found bool) {
-	book := &Book{Conversation: conversation, position: position, open: newTurn(newMessage(runners.Launch{}, prompt))}
+	book := &Book{Conversation: conversation, position: position, replaying: true, open: newTurn(newMessage(runners.Launch{}, prompt))}
 	book.open.stage = sent
 	book.observe = func(event runners.Event) {
 		if ended, ok := event.(runners.Ended); ok {

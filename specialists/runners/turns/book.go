@@ -18,13 +18,14 @@ type Book struct {
 	Model, Effort string // in effect, as last read from the agent
 	Refusal       string // why the requested model cannot be used
 
-	observe  func(runners.Event)
-	position int64 // in the transcript
-	open     *openTurn
-	busy     bool   // with something that is not our prompt
-	starting bool   // busy coming up, with no prompt
-	question string // of the dialog that is open
-	withheld []*Message
+	observe   func(runners.Event)
+	position  int64 // in the transcript
+	open      *openTurn
+	busy      bool       // with something that is not our prompt
+	starting  bool       // busy coming up, with no prompt
+	question  string     // of the dialog that is open
+	withheld  []*Message // cancelled while they lay in the agent's own queue
+	replaying bool
 }
 
 // openTurn is a delivered prompt until its ending.
@@ -84,6 +85,8 @@ func (b *Book) Admit(text string) bool {
 func (b *Book) Heard(turnID, text string) {
 	open := b.open
 	switch {
+	case b.replaying && b.Running() && open.Ending != "":
+		b.end("") // a headless process leaves no other mark between two turns
 	case b.Running():
 		b.Continues()
 		if i := b.steerIndex(text); i >= 0 {
