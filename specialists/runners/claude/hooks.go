@@ -24,6 +24,9 @@ func (a *agent) Hook(b *turns.Book, raw json.RawMessage) any {
 		b.Up()
 	case "UserPromptSubmit":
 		a.prompted = time.Now()
+		if reply == nil && !b.Awaited() && !b.Running() {
+			b.Continues() // the transcript says so too, but late enough for a follow-up to land in the person's turn
+		}
 	case "Stop", "StopFailure":
 		a.prompted = time.Time{}
 	case "PermissionRequest":

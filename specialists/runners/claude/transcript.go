@@ -135,10 +135,9 @@ func (a *agent) readAssistant(b *turns.Book, e entry) {
 		return
 	}
 	b.Model, b.Effort = message.Model, e.Effort
-	if !b.Running() {
-		return
+	if b.Running() {
+		b.Continues()
 	}
-	b.Continues()
 	if message.ID != a.counted {
 		if !a.cut {
 			a.answer = message.ID

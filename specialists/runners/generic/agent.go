@@ -141,10 +141,13 @@ func (a *agent) begin(b *turns.Book) {
 
 // Look follows a turn in a tab. A turn too short for Orca's status to show is proven by its report.
 func (a *agent) Look(b *turns.Book) {
-	if a.launch.Headless || !b.Awaited() && !b.Running() {
+	if a.launch.Headless {
 		return
 	}
 	status := a.status()
+	if a.noteDialog(b, status); !b.Awaited() && !b.Running() {
+		return
+	}
 	if status != a.stale && status != "" {
 		a.stale = ""
 	}
@@ -152,7 +155,6 @@ func (a *agent) Look(b *turns.Book) {
 	if reported || status == "working" && a.stale == "" {
 		a.begin(b)
 	}
-	a.noteDialog(b, status)
 	if b.Running() && status == "idle" && (reported || a.stale == "") {
 		b.Said("", text)
 		b.Idle()

@@ -45,6 +45,7 @@ func (runner) Traits() runners.Traits {
 		Guard:      "a guard on its file tools; bash is not guarded",
 		Model:      "before the brief in a tab, else at the start",
 		Steers:     true,
+		LiveScope:  true,
 		Tried:      true,
 	}
 }
@@ -85,7 +86,7 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (command runners.
 	ends := object{"transcript": b.Conversation.Transcript, "events": recordedEvents(), "hooks": b.HookAddress}
 	command.Executable = executable
 	if launch.Headless {
-		command.Args = []string{"run"}
+		command.Args, command.Input = []string{"run"}, strings.NewReader(message.Text)
 		if launch.Model != "" {
 			command.Args = append(command.Args, "--model="+launch.Model)
 		}
@@ -104,7 +105,6 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (command runners.
 	config, err := configuration(launch)
 	// OpenCode takes its folder from PWD.
 	command.Env = []string{configVariable + "=" + encode(config), "ORCA_DELEGATE_OPENCODE=" + encode(ends), "PWD=" + launch.Dir}
-	err = cmp.Or(err, message.Attach(&command, launch))
 	return command, err
 }
 
@@ -137,10 +137,6 @@ func configuration(launch runners.Launch) (object, error) {
 	relay, instructions := filepath.Join(launch.StateDir, pluginName), filepath.Join(launch.StateDir, "instructions.md")
 	add("plugin", (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(relay), "/")}).String())
 	add("instructions", instructions)
-	if _, set := config["permission"]; !set {
-		// A brief that is too long to send must be readable, as if it had been sent.
-		config["permission"] = object{"external_directory": object{filepath.Join(turns.PromptFolder(launch), "*"): "allow"}}
-	}
 	return config, cmp.Or(os.WriteFile(relay, plugin, 0o600), os.WriteFile(instructions, []byte(launch.Instructions), 0o600))
 }
 

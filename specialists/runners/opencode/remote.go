@@ -112,11 +112,7 @@ func (a *agent) Send(b *turns.Book, message *turns.Message) error {
 		b.Conversation.ID = created.ID
 		go a.remote.show(created.ID)
 	}
-	text, err := message.Within(turns.StreamLimit)
-	if err != nil {
-		return err
-	}
-	body := object{"parts": []object{{"type": "text", "text": text}}}
+	body := object{"parts": []object{{"type": "text", "text": message.Text}}}
 	if provider, model, chosen := strings.Cut(b.Launch.Model, "/"); chosen {
 		body["model"] = object{"providerID": provider, "modelID": model}
 	}

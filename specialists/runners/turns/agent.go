@@ -69,10 +69,6 @@ func Salvage(recorder Recorder, conversation runners.Conversation, position int6
 	return turn, found
 }
 
-func newTurn(message *Message) *openTurn {
-	return &openTurn{message: message, tools: map[string]string{}}
-}
-
 func (b *Book) catchUp(recorder Recorder) {
 	if b.Conversation.Transcript == "" {
 		return

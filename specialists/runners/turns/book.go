@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -25,30 +26,10 @@ type Book struct {
 	starting  bool       // busy coming up, with no prompt
 	question  string     // of the dialog that is open
 	withheld  []*Message // cancelled while they lay in the agent's own queue
-	replaying bool
+	takenOver bool       // the user interrupted our last turn
+	aside     *openTurn  // a round of theirs since then
+	replaying bool       // a saved transcript is being read
 }
-
-// openTurn is a delivered prompt until its ending.
-type openTurn struct {
-	runners.Turn
-	message   *Message
-	stage     stage
-	launched  bool // it came with a new process, so that the first message there is this one
-	cancelled bool
-	speaking  string // the id of the assistant message in Text
-	steers    []*Message
-	tools     map[string]string // running now, by call id
-	early     []runners.Event   // seen by a hook before the transcript showed the start
-}
-
-type stage int
-
-const (
-	held stage = iota
-	sent
-	admitted
-	started
-)
 
 // Running reports whether our prompt's turn has started and not ended.
 func (b *Book) Running() bool { return b.open != nil && b.open.stage == started }
@@ -94,12 +75,15 @@ func (b *Book) Heard(turnID, text string) {
 			open.steers = slices.Delete(open.steers, i, i+1)
 			return
 		}
-		open.setAside()
-		open.Earlier = append(open.Earlier, runners.Interjection+text)
+		open.interject(text)
 	case b.Awaited() && (open.launched || open.message.foundIn(text)):
 		b.Start(turnID, open.message.delivery(text))
 	default:
 		b.Continues()
+		if b.takenOver {
+			b.aside = cmp.Or(b.aside, &openTurn{Turn: runners.Turn{ID: turnID}})
+			b.aside.interject(text)
+		}
 	}
 }
 
@@ -112,7 +96,8 @@ func (b *Book) steerIndex(text string) int {
 
 // Start notes that our prompt's turn has begun.
 func (b *Book) Start(turnID string, delivery runners.Delivery) {
-	b.open.stage, b.open.ID, b.busy = started, turnID, false
+	b.open.stage, b.open.ID = started, turnID
+	b.busy, b.takenOver, b.aside = false, false, nil
 	b.observe(runners.Started{Conversation: b.Conversation, Turn: turnID, Delivery: delivery, Model: b.Model, Effort: b.Effort})
 	for _, event := range b.open.early {
 		b.observe(event)
@@ -134,21 +119,18 @@ func (b *Book) Continues() {
 
 // Said notes assistant text. Pieces with the same message id make one answer.
 func (b *Book) Said(messageID, text string) {
-	if !b.Running() || text == "" {
-		return
+	if round := b.round(); round != nil && text != "" {
+		round.say(messageID, text)
+		b.progress()
 	}
-	if messageID != b.open.speaking {
-		b.open.setAside()
-	}
-	b.open.speaking = messageID
-	b.open.Text += text
-	b.progress()
 }
 
-func (t *openTurn) setAside() {
-	if t.Text != "" {
-		t.Earlier, t.Text = append(t.Earlier, t.Text), ""
+// round is where the agent's words belong now, if anywhere.
+func (b *Book) round() *openTurn {
+	if b.Running() {
+		return b.open
 	}
+	return b.aside
 }
 
 // Called notes that a tool call began.
@@ -177,6 +159,9 @@ func (b *Book) Spent(usage runners.Usage) {
 }
 
 func (b *Book) progress() {
+	if !b.Running() {
+		return
+	}
 	text := b.open.Text[max(0, len(b.open.Text)-progressTail):]
 	b.observe(runners.Progress{
 		Text: strings.ToValidUTF8(text, ""), Tools: slices.Sorted(maps.Values(b.open.tools)), Usage: b.open.Usage,
@@ -210,8 +195,8 @@ func (b *Book) Unblock() {
 
 // Conclude notes how the turn ends, unless the agent Continues. The first conclusion holds.
 func (b *Book) Conclude(ending runners.Ending, reason string) {
-	if b.Running() && b.open.Ending == "" {
-		b.open.Ending, b.open.Error = ending, reason
+	if round := b.round(); round != nil && round.Ending == "" {
+		round.Ending, round.Error = ending, reason
 	}
 }
 
@@ -228,9 +213,12 @@ func (b *Book) Idle() {
 		return
 	}
 	b.busy, b.starting, b.question = false, false, ""
+	b.Conclude(runners.Completed, "")
 	if b.Running() {
-		b.Conclude(runners.Completed, "")
 		b.end("")
+	} else if b.aside != nil {
+		b.observe(runners.Aside{Turn: b.aside.Turn})
+		b.aside = nil
 	}
 	b.announce()
 }
@@ -257,7 +245,7 @@ func (b *Book) end(exitReason string) {
 	if b.open.cancelled && turn.Ending != runners.Completed {
 		turn.Ending, turn.Error = runners.Cancelled, ""
 	}
-	b.open = nil
+	b.open, b.takenOver = nil, b.takenOver || turn.Ending == runners.UserInterrupted
 	b.observe(runners.Ended{Turn: turn})
 }
 

@@ -59,7 +59,9 @@ func (s *Session) follow() {
 	}
 }
 
-func (s *Session) atWork() bool { return s.process != nil && (s.book.open != nil || s.book.busy) }
+func (s *Session) atWork() bool {
+	return s.process != nil && (s.book.open != nil || s.book.busy || s.book.question != "")
+}
 
 func (s *Session) look() {
 	b := &s.book

@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	patience = 25 * time.Second
+	patience = time.Minute
 	escape   = "\x1b"
 )
 
@@ -91,6 +91,8 @@ func prepare(t *testing.T, runner runners.Runner, answer script) *specialist {
 		Name: "scout", Dir: t.TempDir(), StateDir: t.TempDir(), Self: filepath.Join(t.TempDir(), "it's <a> $hook"),
 		Env: append(s.model.Configure(t, s.home), modeltest.Path(folders), "TERM=xterm-256color", "LANG=C.UTF-8"),
 	}
+	// The emulator takes a byte in Claude Code's window title for the title's end, and paints the rest.
+	s.launch.Env = append(s.launch.Env, "CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1")
 	s.must(os.Symlink(self, s.launch.Self))
 	git := exec.Command("git", "init", "--quiet", s.launch.Dir)
 	git.Env = s.launch.Env

@@ -27,10 +27,10 @@ func PromptFolder(launch runners.Launch) string { return filepath.Join(launch.St
 
 // Message is a prompt as an agent gets it.
 type Message struct {
-	ID string
+	ID, Text string
 
-	text, path string
-	pointer    string // what was sent in its place, if anything
+	path    string
+	pointer string // what was sent in its place, if anything
 }
 
 // newMessage makes sure that the text opens with a plain line, so that no agent takes it for a command
@@ -40,21 +40,21 @@ func newMessage(launch runners.Launch, prompt runners.Prompt) *Message {
 	if !strings.Contains(prompt.Header, prompt.ID) || strings.IndexAny(text, "/!@- \t\r\n") == 0 {
 		text = "Message " + prompt.ID + "\n\n" + text
 	}
-	return &Message{ID: prompt.ID, text: text, path: filepath.Join(PromptFolder(launch), prompt.ID+".md")}
+	return &Message{ID: prompt.ID, Text: text, path: filepath.Join(PromptFolder(launch), prompt.ID+".md")}
 }
 
 // File saves the text and returns its path.
 func (m *Message) File() (string, error) {
-	return m.path, os.WriteFile(m.path, []byte(m.text), 0o600)
+	return m.path, os.WriteFile(m.path, []byte(m.Text), 0o600)
 }
 
 // Within returns the text, or a pointer to its file if it is longer than limit or holds a NUL.
 func (m *Message) Within(limit int) (string, error) {
-	if len(m.text) <= limit && !strings.Contains(m.text, "\x00") {
-		return m.text, nil
+	if len(m.Text) <= limit && !strings.Contains(m.Text, "\x00") {
+		return m.Text, nil
 	}
 	path, err := m.File()
-	m.pointer = fmt.Sprintf("Message %s is in a file (%d bytes). Read all of it, then do what it says:\n%s", m.ID, len(m.text), path)
+	m.pointer = fmt.Sprintf("Message %s is in a file (%d bytes). Read all of it, then do what it says:\n%s", m.ID, len(m.Text), path)
 	return m.pointer, err
 }
 
@@ -66,10 +66,10 @@ func (m *Message) delivery(recorded string) runners.Delivery {
 	switch {
 	case m.pointer != "" && strings.Contains(recorded, m.pointer):
 		return runners.Pointer
-	case strings.Contains(recorded, m.text):
+	case strings.Contains(recorded, m.Text):
 		return runners.Exact
 	default:
-		return runners.Compare(m.text, recorded)
+		return runners.Compare(m.Text, recorded)
 	}
 }
 

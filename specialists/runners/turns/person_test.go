@@ -71,19 +71,21 @@ func TestAPersonAtTheKeyboard(t *testing.T) {
 		s.begin("please hang")
 		s.pressUntil(escape, func() bool { return strings.Contains(strings.ToLower(s.shows()), "interrupted") })
 		s.ends(runners.UserInterrupted)
-		if s.name != "codex" {
-			return
+		if s.name == "codex" {
+			s.deliver("the withdrawn brief")
+			if blocked := next[runners.Blocked](s); !strings.Contains(blocked.Question, "holds its queue") {
+				t.Errorf("%+v", blocked)
+			}
+			s.must(s.Interrupt())
+			s.ends(runners.Cancelled)
 		}
-		s.deliver("the withdrawn brief")
-		if blocked := next[runners.Blocked](s); !strings.Contains(blocked.Question, "holds its queue") {
-			t.Errorf("%+v", blocked)
-		}
-		s.must(s.Interrupt())
-		s.ends(runners.Cancelled)
-		s.deliver("the last brief")
 		s.press("go on")
 		s.waitToShow("go on")
 		s.pressUntil("\r", func() bool { return s.asked("go on") > 0 })
+		if aside := next[runners.Aside](s).Turn; aside.Text != "done" || !slices.Equal(aside.Earlier, []string{runners.Interjection + "go on"}) {
+			t.Errorf("aside = %+v", aside)
+		}
+		s.deliver("the last brief")
 		next[runners.Started](s)
 		if s.ends(runners.Completed); s.asked("the withdrawn brief") > 0 {
 			t.Error("a cancelled brief ran")
@@ -145,7 +147,7 @@ func TestATurnOutlastsItsBackgroundSubagents(t *testing.T) {
 			return modeltest.Reply{Text: "left it digging"}
 		case r.LastUser == "dig deep":
 			return modeltest.Reply{Text: "gold", Hold: gates[r.Dialect]}
-		case strings.HasSuffix(r.LastUser, "delegate"):
+		case !strings.Contains(string(r.Body), "left it digging"):
 			return modeltest.Reply{Calls: []modeltest.Call{spawns[r.Dialect]}}
 		default:
 			return modeltest.Reply{Text: "it found gold"}

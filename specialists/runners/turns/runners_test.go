@@ -41,8 +41,6 @@ func obey(r modeltest.Request) modeltest.Reply {
 		return modeltest.Reply{Hold: make(chan struct{})}
 	case says("is in a file") && r.Dialect == modeltest.Messages:
 		return modeltest.Tool("Read", map[string]any{"file_path": pointedAt(r), "limit": 9})
-	case says("is in a file") && r.Dialect == modeltest.ChatCompletions:
-		return modeltest.Tool("read", map[string]any{"filePath": pointedAt(r), "limit": 9})
 	case says("is in a file"):
 		return r.Shell("head " + pointedAt(r))
 	case says("please report"):
@@ -92,7 +90,7 @@ func TestAConversation(t *testing.T) {
 
 		saved, err := os.Stat(first.Conversation.Transcript)
 		s.must(err)
-		prompt := s.deliver("please report")
+		prompt := s.deliver(oddBrief + ", please report")
 		if again := next[runners.Started](s); again.Conversation != first.Conversation || again.Delivery != runners.Exact {
 			t.Errorf("the follow-up started as %+v, the first brief as %+v", again, first)
 		}
@@ -119,13 +117,16 @@ func TestAConversation(t *testing.T) {
 
 		s.launch.Resume = first.Conversation
 		s.open()
-		resumed, request := s.begin(strings.Repeat("far too long\n", 50_000))
-		whole, err := os.ReadFile(pointedAt(request))
-		if resumed.Delivery != runners.Pointer || resumed.Conversation.ID != first.Conversation.ID || len(whole) < 650_000 {
-			t.Errorf("resumed as %+v, pointing to %d bytes (%v)", resumed, len(whole), err)
+		huge := strings.Repeat("far too long\n", 50_000)
+		resumed, request := s.begin(huge)
+		turn = s.ends(runners.Completed)
+		arrived := resumed.Delivery == runners.Exact && strings.HasSuffix(request.LastUser, huge)
+		if s.name != "opencode" {
+			file, _ := os.ReadFile(pointedAt(request))
+			arrived = resumed.Delivery == runners.Pointer && strings.HasSuffix(string(file), huge) && strings.Contains(turn.Text, "far too long")
 		}
-		if turn := s.ends(runners.Completed); !strings.Contains(turn.Text, "far too long") {
-			t.Errorf("the agent could not read its brief: %s", turn.Text)
+		if !arrived || resumed.Conversation.ID != first.Conversation.ID {
+			t.Errorf("resumed as %+v, and said %.200q", resumed, turn.Text)
 		}
 	})
 }
