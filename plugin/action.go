@@ -39,6 +39,7 @@ type Result interface {
 // Call is the setting in which an action runs.
 type Call struct {
 	*specialists.Coordinator
+	Unopened error                       // why Coordinator is nil, which only Doctor allows
 	Stdin    io.Reader                   // nil where there is none
 	Progress func([]specialists.Summary) // if set, sees the specialists that a call is waiting for
 }

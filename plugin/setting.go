@@ -35,6 +35,7 @@ func settingActions() []Action {
 		define(Action{Name: "roles", Summary: "List the roles", Example: "roles"}, listRoles),
 		define(Action{Name: "runners", Summary: "List the runners, and what each can prove", Example: "runners"}, listRunners),
 		define(Action{Name: "trust", Summary: "Let the commands in this project's configuration run", Example: "trust"}, trust),
+		doctorAction(),
 	}
 }
 

@@ -73,13 +73,14 @@ func ProblemText(p *problem.Problem) string {
 	if len(p.Next) == 0 {
 		return p.Message
 	}
-	words := make([]string, len(p.Next))
-	for i, word := range p.Next {
-		if words[i] = word; !plainWord().MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+	return p.Message + "\nnext: " + strings.Join(describe(p.Next, shellWord), " ")
+}
+
+func shellWord(word string) string {
+	if plainWord().MatchString(word) {
+		return word
 	}
-	return p.Message + "\nnext: " + strings.Join(words, " ")
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 type receiptResult struct{ *specialists.Receipt }

@@ -45,11 +45,15 @@ func (p *program) add(root *cobra.Command, action plugin.Action) {
 
 func (p *program) run(command *cobra.Command, action plugin.Action, input any) {
 	c, err := p.coordinator()
-	if err != nil {
+	if err != nil && action.Name != plugin.Doctor {
 		p.conclude(nil, err)
 		return
 	}
-	p.conclude(action.Run(command.Context(), &plugin.Call{Coordinator: c, Stdin: os.Stdin}, input))
+	call := &plugin.Call{Coordinator: c, Unopened: err, Stdin: os.Stdin}
+	clearProgress := p.showProgress(command, action, call)
+	result, err := action.Run(command.Context(), call, input)
+	clearProgress()
+	p.conclude(result, err)
 }
 
 func group(root *cobra.Command, name, member string) *cobra.Command {

@@ -94,10 +94,11 @@ func TestImportsGoDownwards(t *testing.T) {
 
 func TestTheProgramLinksNothingThatItShouldNot(t *testing.T) {
 	banned := map[string]string{
-		"testing":                       "is for tests",
-		"net/http/httptest":             "is for tests",
-		"charm.land/glamour/v2":         "adds 14 ms to every call",
-		"charm.land/lipgloss/v2/compat": "queries the terminal at the start of every call",
+		"testing":                     "is for tests",
+		"net/http/httptest":           "is for tests",
+		"charm.land/glamour/v2":       "adds 14 ms to every call",
+		"charm.land/lipgloss/v2":      "can run tmux at the start of every call",
+		"github.com/atotto/clipboard": "searches PATH at the start of every call",
 	}
 	packages := listPackages(t, "linux")
 	program := packages[slices.IndexFunc(packages, func(p listedPackage) bool { return p.ImportPath == module+"cmd/orca-delegate" })]

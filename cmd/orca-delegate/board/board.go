@@ -1,0 +1,91 @@
+// Package board draws specialists and plans on a terminal: the live board, and the progress of a wait.
+//
+// It styles text with x/ansi and the terminal's own palette, which suits light and dark alike. Lip Gloss and
+// Bubbles are left out because their initialisation searches PATH and can run tmux, on every call of the program.
+package board
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+	"golang.org/x/term"
+
+	"orca-delegate/plugin"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists"
+)
+
+// snapshot is everything that the board shows.
+type snapshot struct {
+	specialists []specialists.Summary
+	plans       []plan
+}
+
+// Run shows the board of the caller's checkout until the user leaves.
+func Run(ctx context.Context, c *specialists.Coordinator) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return problem.Input("no_terminal", "the board needs a terminal for its input and output; list prints the same facts once").Then("list")
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	program := tea.NewProgram(&model{place: filepath.Base(c.Checkout), perform: performer(ctx, c), drafts: map[string]string{}})
+	failure := make(chan error, 1)
+	go func() {
+		failure <- watch(ctx, c, func(now snapshot) { program.Send(now) })
+		program.Quit()
+	}()
+	_, err := program.Run()
+	stop()
+	if cause := <-failure; !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	if errors.Is(err, tea.ErrInterrupted) {
+		return nil
+	}
+	return err
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func watch(ctx context.Context, c *specialists.Coordinator, show func(snapshot)) error {
+	return c.WatchRoster(ctx, c.Listed, func(roster []*specialists.Dossier) (bool, error) {
+		var now snapshot
+		for _, d := range roster {
+			now.specialists = append(now.specialists, c.Summarize(d))
+		}
+		show(now)
+		return true, nil
+	})
+}
+
+// byUrgency puts those who need a person first, and otherwise keeps the order of their starts.
+func byUrgency(list []specialists.Summary) []specialists.Summary {
+	return slices.SortedStableFunc(slices.Values(list), func(a, b specialists.Summary) int {
+		return cmp.Compare(lookOf(a).rank, lookOf(b).rank)
+	})
+}
+
+// performer runs actions from the table. It acknowledges nothing: a report read here is still owed to its owner.
+func performer(ctx context.Context, c *specialists.Coordinator) func(string, arguments) (string, error) {
+	return func(name string, input arguments) (string, error) {
+		actions := plugin.Actions()
+		action := actions[slices.IndexFunc(actions, func(a plugin.Action) bool { return a.Name == name })]
+		encoded, err := json.Marshal(input)
+		if err != nil {
+			return "", err
+		}
+		result, err := action.RunJSON(ctx, &plugin.Call{Coordinator: c}, encoded)
+		if err != nil {
+			return "", err
+		}
+		return result.Text(), nil
+	}
+}
+
+type arguments = map[string]any

@@ -1,0 +1,196 @@
+package board
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"orca-delegate/plugin"
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists"
+	"orca-delegate/specialists/textfile"
+)
+
+type mode int
+
+const (
+	listing mode = iota
+	confirming
+	peeking
+	reading
+	answering
+)
+
+// model is the board's state. The selection is an id, so that it stays on its specialist when the order changes.
+type model struct {
+	place   string
+	perform func(action string, input arguments) (string, error)
+
+	snapshot
+	width, height int
+	selected      string
+	top           int // the first line of the list on display
+	mode          mode
+	subject       specialists.Summary // the selected one, as it was when the mode began
+	page          page
+	drafts        map[string]string // unsent answers, by specialist
+	notice        string
+}
+
+// outcome is the end of an action that a key began.
+type outcome struct {
+	action  string
+	subject specialists.Summary
+	text    string
+	err     error
+}
+
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case snapshot:
+		m.snapshot = snapshot{byUrgency(msg.specialists), msg.plans}
+	case outcome:
+		m.conclude(msg)
+	case tea.PasteMsg:
+		if m.mode == answering {
+			m.drafts[m.subject.ID] += strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(msg.Content)
+		}
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	}
+	if m.index(m.selected) < 0 && len(m.specialists) > 0 {
+		m.selected = m.specialists[0].ID
+	}
+	m.arrange()
+	return m, cmd
+}
+
+func (m *model) index(id string) int {
+	return slices.IndexFunc(m.specialists, func(s specialists.Summary) bool { return s.ID == id })
+}
+
+// current is the subject as it is now, or as it was if it has left the board.
+func (m *model) current() specialists.Summary {
+	if i := m.index(m.subject.ID); i >= 0 {
+		return m.specialists[i]
+	}
+	return m.subject
+}
+
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	m.notice = ""
+	switch name := key.String(); {
+	case name == "ctrl+c", name == "q" && m.mode == listing:
+		return tea.Quit
+	case m.mode == listing:
+		return m.pressInList(name)
+	case m.mode == confirming:
+		m.mode = listing
+		if name == "y" {
+			return m.cancel()
+		}
+	case name == "esc", name == "q" && m.mode != answering:
+		m.mode = listing
+	case m.mode == answering:
+		return m.pressInAnswer(key)
+	case name == "enter":
+		return m.begin("attach", arguments{})
+	default:
+		m.page.scroll(name)
+	}
+	return nil
+}
+
+func (m *model) pressInList(key string) tea.Cmd {
+	at := m.index(m.selected)
+	if at < 0 {
+		return nil
+	}
+	m.subject = m.specialists[at]
+	switch open := m.subject.Ending == ""; {
+	case key == "enter":
+		return m.begin("attach", arguments{})
+	case key == "p" && open:
+		m.mode, m.page = peeking, page{following: true}
+	case key == "r" && open && m.subject.Assignment == 1:
+		m.notice = m.subject.Name + " has no report yet; p shows its turn so far"
+	case key == "r" && open:
+		m.subject.Assignment--
+		fallthrough
+	case key == "r", key == "p":
+		return m.begin("report", arguments{"assignment": m.subject.Assignment})
+	case key == "a" && m.subject.State == specialists.WaitingForAnswer:
+		m.mode, m.page = answering, page{}
+	case key == "a" && m.subject.NeedsSomeone():
+		m.notice = "this cannot be answered from here; p shows what it needs, and enter opens its tab"
+	case key == "a":
+		m.notice = m.subject.Name + " has no open question"
+	case key == "c":
+		m.mode = confirming
+	default:
+		m.selected = m.specialists[moved(at, key, m.bodyHeight()/2, len(m.specialists)-1)].ID
+	}
+	return nil
+}
+
+func (m *model) pressInAnswer(key tea.KeyPressMsg) tea.Cmd {
+	draft := m.drafts[m.subject.ID]
+	switch name := key.String(); {
+	case key.Text != "":
+		m.drafts[m.subject.ID] += key.Text
+	case name == "backspace" && draft != "":
+		typed := []rune(draft)
+		m.drafts[m.subject.ID] = string(typed[:len(typed)-1])
+	case name == "ctrl+u":
+		delete(m.drafts, m.subject.ID)
+	case name == "enter" && m.current().Question != m.subject.Question:
+		m.mode, m.notice = listing, bad.paint("not sent: that question is no longer open. Your text is kept")
+	case name == "enter":
+		m.mode = listing
+		return m.begin("answer", arguments{"text": draft})
+	default:
+		m.page.scroll(name)
+	}
+	return nil
+}
+
+func (m *model) cancel() tea.Cmd {
+	if m.current().Assignment != m.subject.Assignment {
+		m.notice = bad.paint("not cancelled: " + m.subject.Name + " has begun another assignment")
+		return nil
+	}
+	m.notice = "cancelling…"
+	return m.begin("cancel", arguments{})
+}
+
+// begin performs an action on the subject in the background.
+func (m *model) begin(action string, input arguments) tea.Cmd {
+	subject := m.subject
+	input["name"] = subject.ID
+	return func() tea.Msg {
+		text, err := m.perform(action, input)
+		return outcome{action, subject, text, err}
+	}
+}
+
+func (m *model) conclude(o outcome) {
+	switch {
+	case o.err != nil:
+		m.notice = bad.paint(textfile.OneLine(plugin.ProblemText(problem.From(o.err)), longestLine))
+	case o.action == "report":
+		if m.mode == listing {
+			m.mode, m.subject, m.page = reading, o.subject, page{source: shortened(o.text)}
+		}
+	case o.action == "answer":
+		delete(m.drafts, o.subject.ID)
+		m.notice = o.subject.Name + " has your answer"
+	default:
+		m.notice = textfile.OneLine(o.text, longestLine)
+	}
+}

@@ -1,0 +1,5 @@
+package board
+
+type plan struct{}
+
+func (plan) lines() []string { return graph(nil) }
