@@ -65,8 +65,6 @@ func delegatingActions() []Action {
 			if err != nil {
 				return nil, err
 			}
-			r.Runner, r.Role, r.Project, r.Fork, r.Without = in.Runner, in.Role, in.Project, in.Fork, in.Without
-			r.Target, r.Workspace, r.Worktree = in.Target, in.Workspace, in.Worktree
 			return receiptOf(call.Start(ctx, r))
 		}),
 		define(Action{
@@ -83,6 +81,13 @@ func delegatingActions() []Action {
 			return receiptOf(call.Send(ctx, r))
 		}),
 	}
+}
+
+func (in *startInput) request(call *Call) (specialists.Request, error) {
+	r, err := in.assignmentInput.request(call)
+	r.Runner, r.Role, r.Project, r.Fork, r.Without = in.Runner, in.Role, in.Project, in.Fork, in.Without
+	r.Target, r.Workspace, r.Worktree = in.Target, in.Workspace, in.Worktree
+	return r, err
 }
 
 func (in *assignmentInput) request(call *Call) (specialists.Request, error) {

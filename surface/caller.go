@@ -41,6 +41,9 @@ func (c Caller) hint() string {
 	return name
 }
 
+// Hinted reports whether anything suggests Orca. If not, the verdict is Outside.
+func (c Caller) Hinted() bool { return c.hint() != "" }
+
 func (c Caller) inChat() bool {
 	return c.firstSet("ORCA_AGENT_SESSION_ID", "ORCA_STRUCTURED_SESSION") != "" ||
 		strings.HasPrefix(c.getenv("ORCA_TERMINAL_HANDLE"), "structworker_")
