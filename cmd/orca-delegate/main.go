@@ -61,6 +61,7 @@ func (p *program) root() *cobra.Command {
 		p.add(root, action)
 	}
 	root.AddCommand(p.boardCommand(), p.orcaPluginCommand())
+	root.AddCommand(p.hostCommands()...)
 	root.AddCommand(p.processes()...)
 	return root
 }

@@ -1,0 +1,138 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists"
+	"orca-delegate/specialists/textfile"
+)
+
+// Dialog puts a question to the user, in a form that the model cannot operate. It returns the option that
+// they chose, or "" if they chose none, and an error if they could not be asked.
+type Dialog func(ctx context.Context, question string, options []string) (string, error)
+
+// The refusal comes first in every dialog, so that an Enter meant for something else approves nothing.
+const (
+	optionNo      = "No"
+	optionYes     = "Yes"
+	optionNothing = "Start nothing"
+	optionTask    = "As a headless task, with no tab"
+	optionNative  = "With this agent's own mechanism"
+	optionOrca    = "In an Orca tab of this checkout"
+)
+
+// decision is a question for the user, and what to do with their answer.
+type decision struct {
+	question string
+	options  []string
+	// accept acts on any option but the first, and returns the fields to change when the call is repeated.
+	accept func(option string) (map[string]any, error)
+}
+
+// decide runs an action, and again after each decision that it needs and the user gives.
+func (t Toolbox) decide(ctx context.Context, call *Call, dialog Dialog, action Action, arguments json.RawMessage) (Result, error) {
+	var answered []string
+	option := ""
+	for {
+		result, err := t.run(ctx, call, action, arguments)
+		if err == nil {
+			return result, nil
+		}
+		p := problem.From(err)
+		d := decisionFor(call, action, p)
+		if d == nil || slices.Contains(answered, p.Message) {
+			return result, err
+		}
+		answered = append(answered, p.Message)
+		if p.Code == "workspace_chosen" && option == optionOrca { // they have just chosen it
+			option = optionYes
+		} else if option, err = d.put(ctx, dialog, p); err != nil {
+			return result, err
+		}
+		changes, err := d.accept(option)
+		if err == nil {
+			arguments, err = amend(arguments, changes)
+		}
+		if err != nil {
+			return result, err
+		}
+	}
+}
+
+func (d *decision) put(ctx context.Context, dialog Dialog, p *problem.Problem) (option string, err error) {
+	if dialog != nil {
+		option, err = dialog(ctx, textfile.Printable(d.question), d.options)
+	}
+	switch {
+	case dialog == nil || err != nil:
+		how := ""
+		if p.Next[1] != "surface" {
+			how = " They can agree by running `" + strings.Join(p.Next, " ") + "` in a terminal; then repeat the call."
+		}
+		return "", problem.Ask(problem.User, p.Code, "%s\nThis is the user's decision, and no dialog could be shown. Tell them; do not decide it yourself.%s", p.Message, how)
+	case !slices.Contains(d.options[1:], option):
+		return "", problem.Ask(problem.User, "declined", "The user was asked, and did not agree: %s\nDo not repeat the call or work around it.", d.question)
+	}
+	return option, nil
+}
+
+// decisionFor returns nil for a problem that no dialog can settle.
+func decisionFor(call *Call, action Action, p *problem.Problem) *decision {
+	if p.Decider != problem.User || len(p.Next) < 2 {
+		return nil
+	}
+	switch command := p.Next[1]; {
+	case command == "approve" && len(p.Next) > 2:
+		return &decision{p.Message, []string{optionNo, optionYes}, func(string) (map[string]any, error) {
+			_, err := call.Approve(specialists.Approval{Subject: p.Next[2], InDialog: true})
+			return nil, err
+		}}
+	case command == "trust":
+		configured, err := call.Config()
+		if err != nil {
+			return nil
+		}
+		question := "Let this project's commands run, until they change?\n" + strings.Join(configured.ProjectCommands(), "\n")
+		return &decision{question, []string{optionNo, optionYes}, func(string) (map[string]any, error) { return nil, configured.Trust() }}
+	case command == "surface" && action.Name != "surface" && action.takes("target"):
+		return surfaceDecision(action, p)
+	}
+	return nil
+}
+
+func surfaceDecision(action Action, p *problem.Problem) *decision {
+	doubt, _, _ := strings.Cut(p.Message, " Ask the user") // the rest is for a caller with no dialog
+	options := []string{optionNothing, optionTask, optionNative}
+	if action.takes("workspace") {
+		options = append(options, optionOrca)
+	}
+	return &decision{"Where should the specialist run?\norca-delegate: " + doubt, options, func(option string) (map[string]any, error) {
+		switch option {
+		case optionTask:
+			return map[string]any{"target": "task"}, nil
+		case optionOrca:
+			return map[string]any{"target": "orca", "workspace": "current"}, nil
+		}
+		return nil, problem.New(problem.KindNative, "surface_native", "The user chose your own mechanism, so nothing was started: delegate with that.")
+	}}
+}
+
+func amend(arguments json.RawMessage, changes map[string]any) (json.RawMessage, error) {
+	if changes == nil {
+		return arguments, nil
+	}
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal(arguments, &given); err != nil {
+		return nil, err
+	}
+	for name, value := range given {
+		if _, changed := changes[name]; !changed {
+			changes[name] = value
+		}
+	}
+	return json.Marshal(changes)
+}
