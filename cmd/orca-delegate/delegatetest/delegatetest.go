@@ -25,7 +25,7 @@ import (
 // Options describe a world. Of the Orca options, Home and ScriptedPi are filled in here.
 type Options struct {
 	orcatest.Options
-	Script  func(modeltest.Request) modeltest.Reply // nil means Echo
+	Script  func(modeltest.Request) modeltest.Reply // nil means the world's Director
 	Runners []string                                // the real runners that the test needs
 }
 
@@ -33,8 +33,9 @@ type Options struct {
 type World struct {
 	*orcatest.Box
 	Caller
-	Model   *modeltest.Model
-	Journal string // orca-delegate's home
+	Model    *modeltest.Model
+	Director *Director
+	Journal  string // orca-delegate's home
 }
 
 // Caller runs commands from one place.
@@ -50,13 +51,14 @@ func Echo(r modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "e
 // New starts a world that ends with the test.
 func New(t testing.TB, options Options) *World {
 	t.Helper()
+	director := &Director{}
 	if options.Script == nil {
-		options.Script = Echo
+		options.Script = director.Script
 	}
 	if os.Getenv("ORCA_DELEGATE_TEST_PI") == "real" {
 		options.Runners = append(options.Runners, "pi")
 	}
-	w := &World{Model: modeltest.Start(t, options.Script)}
+	w := &World{Model: modeltest.Start(t, options.Script), Director: director}
 	w.Binary = orcatest.Build(t, "orca-delegate/cmd/orca-delegate")
 	box := options.Options
 	box.Home, box.ScriptedPi = cmp.Or(box.Home, t.TempDir()), !slices.Contains(options.Runners, "pi")
