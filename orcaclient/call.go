@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -177,7 +178,10 @@ func (c *Client) do(ctx context.Context, request call) (json.RawMessage, error) 
 		}
 		var result json.RawMessage
 		if err == nil {
-			if result, err = c.attempt(ctx, known, request); err == nil {
+			began := time.Now()
+			result, err = c.attempt(ctx, known, request)
+			slog.Debug("call to Orca", "method", request.method, "transport", c.transportFor(known), "took", time.Since(began), "code", CodeOf(err))
+			if err == nil {
 				return result, nil
 			}
 		}

@@ -27,6 +27,7 @@ type Message struct {
 	Body          string `json:"body"`
 	ThreadID      string `json:"thread_id"`
 	Payload       string `json:"payload"` // JSON; see Details
+	Read          int    `json:"read"`    // 1 once it was consumed
 	Sequence      int64  `json:"sequence"`
 	SenderPaneKey string `json:"sender_pane_key"`
 	CreatedAt     string `json:"created_at"`

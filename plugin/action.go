@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -63,9 +64,14 @@ func (a Action) NewInput() any { return reflect.New(a.input).Interface() }
 // Schema describes the input.
 func (a Action) Schema() (*jsonschema.Schema, error) { return jsonschema.ForType(a.input, nil) }
 
-// Run performs the action on an input from NewInput.
+// Run performs the action on an input from NewInput. A problem that knows no better next step offers the action's help.
 func (a Action) Run(ctx context.Context, call *Call, input any) (Result, error) {
-	return a.run(ctx, call, input)
+	result, err := a.run(ctx, call, input)
+	if err != nil && problem.From(err).Next == nil && problem.From(err).Kind != problem.KindNative {
+		explained := *problem.From(err)
+		err = explained.Then(append([]string{"help"}, strings.Fields(a.Name)...)...)
+	}
+	return result, err
 }
 
 // RunJSON performs the action on a tool's arguments.
@@ -87,15 +93,18 @@ func Acknowledge(result Result) error {
 	return nil
 }
 
-// parseDuration takes "90s" or "5m", and a bare number as seconds. Empty is zero.
+// parseDuration takes "90s", "5m" or "30d", and a bare number as seconds. Empty is zero.
 func parseDuration(name, text string) (time.Duration, error) {
 	if text == "" {
 		return 0, nil
 	}
+	written := text
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
+		written += "s"
+	} else if days, err := strconv.ParseFloat(strings.TrimSuffix(text, "d"), 64); err == nil {
+		written = strconv.FormatFloat(days*24, 'f', -1, 64) + "h"
 	}
-	duration, err := time.ParseDuration(text)
+	duration, err := time.ParseDuration(written)
 	if err != nil || duration < 0 {
 		return 0, problem.Input("usage", "%s takes a time such as 90s or 5m, not %q", name, text)
 	}

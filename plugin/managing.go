@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,6 +15,7 @@ type answerInput struct {
 	Name string `json:"name"`
 	Text string `json:"text,omitempty"`
 	File string `json:"file,omitempty" jsonschema:"read the answer from this file; - is standard input"`
+	Wait bool   `json:"wait,omitempty" jsonschema:"then wait for its report"`
 }
 
 type approveInput struct {
@@ -40,6 +42,11 @@ type filesInput struct {
 type recoverInput struct {
 	Key     string `json:"key,omitempty"`
 	Abandon bool   `json:"abandon,omitempty" jsonschema:"fence the operation, so that a new attempt is allowed"`
+}
+
+type pruneInput struct {
+	OlderThan string `json:"older_than,omitempty" jsonschema:"how long ago it must have ended (default 30d)"`
+	DryRun    bool   `json:"dry_run,omitempty" jsonschema:"only name what would go"`
 }
 
 func managingActions() []Action {
@@ -74,6 +81,7 @@ func managingActions() []Action {
 			}
 			return result, err
 		}),
+		define(Action{Name: "prune", Summary: "Delete old specialists that have exited, with their reports", Example: "prune --older-than 90d --dry-run"}, prune),
 	}
 }
 
@@ -94,7 +102,7 @@ func (r attachResult) Text() string {
 	return fmt.Sprintf("%s is in %s, but the view did not move: Orca has no window, or another tab took the focus", r.Specialist, r.Terminal)
 }
 
-func answer(_ context.Context, call *Call, in *answerInput) (Result, error) {
+func answer(ctx context.Context, call *Call, in *answerInput) (Result, error) {
 	text, err := call.text(in.Text, in.File)
 	if err != nil {
 		return nil, err
@@ -102,6 +110,9 @@ func answer(_ context.Context, call *Call, in *answerInput) (Result, error) {
 	changed, err := call.Answer(in.Name, text)
 	if err != nil {
 		return nil, err
+	}
+	if in.Wait {
+		return wait(ctx, call, &waitInput{Names: []string{in.Name}})
 	}
 	return said{in.Name + " has your answer", changed}, nil
 }
@@ -195,4 +206,31 @@ func (r recoverResult) Text() string {
 	return strings.Join(describe(r.Operations, func(receipt *specialists.Receipt) string {
 		return fmt.Sprintf("%s: %s #%d is %s (%s)", receipt.Key, receipt.Specialist, receipt.Assignment, receipt.Status, receipt.Stage)
 	}), "\n")
+}
+
+type pruneResult struct {
+	Pruned  []string `json:"pruned"`
+	Changed bool     `json:"changed"`
+}
+
+func prune(_ context.Context, call *Call, in *pruneInput) (Result, error) {
+	age, err := parseDuration("--older-than", cmp.Or(in.OlderThan, "30d"))
+	if err == nil && !in.DryRun {
+		err = call.RequirePerson("prune")
+	}
+	if err != nil {
+		return nil, err
+	}
+	pruned, err := call.Prune(age, in.DryRun)
+	return pruneResult{describe(pruned, func(d *specialists.Dossier) string { return d.Name + " (" + d.ID + ")" }), len(pruned) > 0 && !in.DryRun}, err
+}
+
+func (r pruneResult) Text() string {
+	switch {
+	case len(r.Pruned) == 0:
+		return "nothing is that old, exited and delivered"
+	case r.Changed:
+		return "deleted:\n" + strings.Join(r.Pruned, "\n")
+	}
+	return "would delete:\n" + strings.Join(r.Pruned, "\n")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -75,6 +76,7 @@ func (l Log[T]) UpdateHeld(_ Held, decide func(T) (*T, error)) (T, error) {
 	if err := appendLine(l.Path, int64(end), append(line, '\n')); err != nil {
 		return state, err
 	}
+	slog.Debug("journaled", "log", l.Path, "bytes", len(line))
 	return state, json.Unmarshal(line, &state)
 }
 

@@ -92,16 +92,24 @@ func (f Folder) Prompt(a *Assignment) (runners.Prompt, error) {
 	return prompt, nil
 }
 
-// RequestID returns the id for one of an assignment's mutations in Orca. It is journaled before it is returned,
-// so whoever repeats the mutation repeats the id.
-func (f Folder) RequestID(number int, purpose string) (string, error) {
-	a, err := f.AssignmentLog(number).Update(func(a Assignment) (*Assignment, error) {
+// Mutate makes one of an assignment's mutations in Orca under a request id that is journaled first, so whoever
+// repeats the mutation repeats the id. When Orca has lost track of that id, the id is dropped: the caller must
+// look at what happened before it tries again.
+func (f Folder) Mutate(number int, purpose string, call func(requestID string) error) error {
+	log := f.AssignmentLog(number)
+	a, err := log.Update(func(a Assignment) (*Assignment, error) {
 		if a.Requests[purpose] != "" {
 			return nil, nil
 		}
 		return &Assignment{Requests: map[string]string{purpose: orcaclient.NewRequestID()}}, nil
 	})
-	return a.Requests[purpose], err
+	if err != nil {
+		return err
+	}
+	if err = call(a.Requests[purpose]); orcaclient.CodeOf(err) == "operation_unknown" {
+		return errors.Join(err, log.Append(Assignment{Requests: map[string]string{purpose: ""}}))
+	}
+	return err
 }
 
 // PublishActivity tells readers what the agent is doing.

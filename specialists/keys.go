@@ -40,6 +40,11 @@ func (c *Coordinator) ByKey(key string) (*Dossier, *Assignment, error) {
 	return d, a, err
 }
 
+// DispatchPointer is the index entry that names the assignment of one of Orca's Dispatches.
+func (c *Coordinator) DispatchPointer(id string) receipts.Pointer {
+	return c.Journal.Pointer("dispatch", id)
+}
+
 // Point makes an index entry name an assignment.
 func Point(pointer receipts.Pointer, id string, number int) error {
 	return pointer.Set(id + " " + strconv.Itoa(number))

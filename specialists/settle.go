@@ -167,7 +167,9 @@ func (d *Dossier) Report(a *Assignment) (reports.Report, error) {
 	if last := a.LastFinish(); last != nil {
 		report.Status, report.Verdict, report.Summary = last.Status, last.Verdict, last.Summary
 		for _, finish := range a.finishesInOrder()[:len(a.Finishes)-1] {
-			report.Superseded = append(report.Superseded, finish.Status+": "+finish.Summary)
+			if finish.Status != last.Status || finish.Summary != last.Summary {
+				report.Superseded = append(report.Superseded, finish.Status+": "+finish.Summary)
+			}
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.Questions)) {

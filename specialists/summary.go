@@ -45,6 +45,9 @@ func (c *Coordinator) Summarize(d *Dossier) Summary {
 		Model: settings.Model, Effort: settings.Effort, Access: Access(d.Charter.Write), Role: d.Charter.Role, Project: d.Project,
 		Owner: d.Owner.ID(), Yours: c.owns(d), Assignment: a.Number, Question: d.Activity.Question,
 	}
+	if d.Activity.Switched {
+		s.Question = d.switched().Message
+	}
 	for _, other := range d.Current {
 		if other.Open() && other != a {
 			s.Queued++

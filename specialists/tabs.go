@@ -32,14 +32,15 @@ func (c *Coordinator) Attach(ctx context.Context, name string) (*Attached, error
 	if err != nil {
 		return nil, err
 	}
+	attached := &Attached{Specialist: d.Name}
 	terminal, err := d.FindTerminal(ctx, orca)
+	if attached.Terminal = terminal.Handle; err == nil {
+		attached.Navigated, err = orca.FocusTerminal(ctx, terminal.Handle)
+	}
 	if orcaclient.IsGone(err) {
 		return nil, problem.Failed("no_tab", "Orca does not show the tab of %s; it may have been closed. Its reports are kept", d.Name).Then("show", d.Name)
-	} else if err != nil {
-		return nil, err
 	}
-	moved, err := orca.FocusTerminal(ctx, terminal.Handle)
-	return &Attached{Specialist: d.Name, Terminal: terminal.Handle, Navigated: moved}, err
+	return attached, err
 }
 
 // FindTerminal finds the specialist's tab as Orca knows it now: by its pane, which outlives a handle, never by a title.

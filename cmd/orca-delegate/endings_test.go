@@ -79,15 +79,12 @@ func TestADeadHostIsUnknownUntilItsRunnerIsDeadTooAndThenTheTranscriptSpeaks(t *
 	})
 	signal(shown.Int("runner_pid"), syscall.SIGSTOP)
 	killAll(t, shown.Int("host_pid"))
-	if state := w.OK(t, "show", "writer").String("state"); state == "unknown" { // the system may hang up on an orphan that is stopped
-		w.Fails(t, 4, "contact_lost", "send", "writer", "more")
-		w.Fails(t, 4, "contact_lost", "wait", "writer")
-		w.Fails(t, 4, "contact_lost", "close", "writer")
-		w.Fails(t, 3, "name_taken", "start", "writer", "a replacement")
-		w.Fails(t, 3, "scope_overlap", "start", "other", "x", "--write", "src/a.go")
-	} else {
-		t.Errorf("with its runner alive, the specialist is %s", state)
-	}
+	w.AwaitState(t, "writer", "unknown")
+	w.Fails(t, 4, "contact_lost", "send", "writer", "more")
+	w.Fails(t, 4, "contact_lost", "wait", "writer")
+	w.Fails(t, 4, "contact_lost", "close", "writer")
+	w.Fails(t, 3, "name_taken", "start", "writer", "a replacement")
+	w.Fails(t, 3, "scope_overlap", "start", "other", "x", "--write", "src/a.go")
 	killAll(t, shown.Int("runner_pid"))
 	w.OK(t, "wait", "writer").Has(t, "reports.0.ending", "completed", "reports.0.text", "held at gate")
 	wantPrompts(t, w, "hold gate")

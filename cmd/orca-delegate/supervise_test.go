@@ -55,8 +55,7 @@ func TestScoutsBriefImplementerAndReviewerAcrossARestart(t *testing.T) {
 		t.Fatal(asked)
 	}
 	w.Restart()
-	call(0, "answer", "builder", "A mutex")
-	call(0, "wait", "builder")
+	call(0, "answer", "builder", "A mutex", "--wait")
 	call(0, "start", "reviewer", "finish done_with_concerns ; say Missing a test.", "--role", "reviewer", "--from", "builder", "--supervise", "--wait")
 	call(0, "send", "builder", "write store_test.go ; finish done ; say fixed", "--from", "reviewer", "--wait")
 	call(0, "send", "reviewer", "finish done ; say Good.", "--wait")

@@ -72,15 +72,16 @@ func (h *host) relayQuestion(ctx context.Context, d *specialists.Dossier, a *spe
 	question := a.Questions[id]
 	err := h.insist(ctx, d, func(orca *orcaclient.Client, self orcaclient.Caller) error {
 		for {
-			requestID, err := d.RequestID(a.Number, id)
-			if err != nil {
-				return err
-			}
-			request := orcaclient.AskRequest{RequestID: requestID, From: self, Question: question.Text, Options: question.Options}
+			var answer orcaclient.Answer
+			var err error
 			if question.Message != "" {
-				request = orcaclient.AskRequest{From: self, Resume: question.Message}
+				answer, err = orca.Ask(ctx, orcaclient.AskRequest{From: self, Resume: question.Message})
+			} else {
+				err = d.Mutate(a.Number, id, func(requestID string) (err error) {
+					answer, err = orca.Ask(ctx, orcaclient.AskRequest{RequestID: requestID, From: self, Question: question.Text, Options: question.Options})
+					return err
+				})
 			}
-			answer, err := orca.Ask(ctx, request)
 			if err != nil {
 				return err
 			}
@@ -121,19 +122,20 @@ func (h *host) reportToOrca(ctx context.Context, d *specialists.Dossier, a *spec
 				settled, evidence = true, "Orca accepted the worker's own worker_done"
 				return nil
 			}
-			if orcaclient.IsPassing(refusal) && orcaclient.CodeOf(refusal) != "operation_unknown" {
+			if orcaclient.IsPassing(refusal) {
 				return refusal
 			}
 		}
-		byHand, err := reportedByHand(ctx, orca, self, a)
+		byHand, err := reportedByHand(ctx, orca, self, a, report.Path)
 		if err != nil || len(byHand) == 0 {
 			return cmp.Or(err, refusal)
 		}
 		settled, evidence = true, "the worker sent its worker_done itself"
-		if finish == nil {
-			for _, word := range byHand {
-				err = errors.Join(err, d.RecordFinish(a.Number, word))
-			}
+		if finish != nil && outranks(*finish, byHand[len(byHand)-1]) {
+			byHand = append(byHand, *finish)
+		}
+		for _, word := range byHand {
+			err = errors.Join(err, d.RecordFinish(a.Number, word))
 		}
 		return err
 	})
@@ -146,14 +148,23 @@ func (h *host) reportToOrca(ctx context.Context, d *specialists.Dossier, a *spec
 	return specialists.Settlement{Ending: runners.Unreported, Evidence: evidence}
 }
 
-func sendDone(ctx context.Context, orca *orcaclient.Client, self orcaclient.Caller, d *specialists.Dossier, a *specialists.Assignment, finish specialists.Finish, report reports.Report) error {
-	requestID, err := d.RequestID(a.Number, "worker_done")
-	if err != nil {
-		return err
+// outranks reports whether a finish came after a worker_done that was sent by hand. Orca's times are whole seconds;
+// within one, the word that claims less stands.
+func outranks(finish, byHand specialists.Finish) bool {
+	if at := finish.At.Truncate(time.Second); !at.Equal(byHand.At) {
+		return at.After(byHand.At)
 	}
+	return !succeeded(finish) || succeeded(byHand)
+}
+
+func succeeded(finish specialists.Finish) bool {
+	return finish.Status == reports.Done || finish.Status == reports.DoneWithConcerns
+}
+
+func sendDone(ctx context.Context, orca *orcaclient.Client, self orcaclient.Caller, d *specialists.Dossier, a *specialists.Assignment, finish specialists.Finish, report reports.Report) error {
 	done := payload(a)
 	done.Outcome, done.ReportPath = "failed", report.Path
-	if finish.Status == reports.Done || finish.Status == reports.DoneWithConcerns {
+	if succeeded(finish) {
 		done.Outcome = "succeeded"
 	}
 	for _, change := range report.Changed {
@@ -161,16 +172,18 @@ func sendDone(ctx context.Context, orca *orcaclient.Client, self orcaclient.Call
 			done.FilesModified = append(done.FilesModified, change.Path)
 		}
 	}
-	_, err = orca.SendMail(ctx, orcaclient.MailRequest{
-		RequestID: requestID, From: self, Type: orcaclient.MailWorkerDone, Subject: finish.Status, Payload: done,
-		Body: textfile.OneLine(cmp.Or(finish.Summary, report.Text, finish.Status), 2000),
+	return d.Mutate(a.Number, "worker_done", func(requestID string) error {
+		_, err := orca.SendMail(ctx, orcaclient.MailRequest{
+			RequestID: requestID, From: self, Type: orcaclient.MailWorkerDone, Subject: finish.Status, Payload: done,
+			Body: textfile.OneLine(cmp.Or(finish.Summary, report.Text, finish.Status), 2000),
+		})
+		return err
 	})
-	return err
 }
 
 // reportedByHand returns, oldest first, the worker_done messages that this pane sent for a Dispatch that one of them settled.
 // Orca rejects all but the first, and keeps them; the last is still the worker's word.
-func reportedByHand(ctx context.Context, orca *orcaclient.Client, self orcaclient.Caller, a *specialists.Assignment) ([]specialists.Finish, error) {
+func reportedByHand(ctx context.Context, orca *orcaclient.Client, self orcaclient.Caller, a *specialists.Assignment, reportPath string) ([]specialists.Finish, error) {
 	tasks, err := orca.ListTasks(ctx, a.Task.Run)
 	i := slices.IndexFunc(tasks, func(task orcaclient.Task) bool { return task.ID == a.Task.ID })
 	if err != nil || i < 0 {
@@ -180,23 +193,28 @@ func reportedByHand(ctx context.Context, orca *orcaclient.Client, self orcaclien
 	if !reported {
 		return nil, nil
 	}
-	word := func(outcome, body string) specialists.Finish {
-		if outcome == "succeeded" {
-			return specialists.Finish{Status: reports.Done, Summary: body, Round: a.Round}
+	word := func(outcome, body, sent string) specialists.Finish {
+		finish := specialists.Finish{Status: specialists.Failed, Summary: body, Round: a.Round}
+		if finish.At, _ = time.Parse(time.RFC3339, sent); outcome == "succeeded" { // with no time, a finish outranks it
+			finish.Status = reports.Done
 		}
-		return specialists.Finish{Status: specialists.Failed, Summary: body, Round: a.Round}
+		return finish
 	}
-	words := []specialists.Finish{word(first.Outcome, first.Body)}
 	mail, err := orca.Inbox(ctx, "run:"+a.Task.Run, 200)
-	var later []specialists.Finish
+	var words []specialists.Finish
+	firstSent := ""
 	for _, message := range mail { // newest first
 		if message.ID == first.MessageID {
+			firstSent = message.CreatedAt
 			break
 		}
-		if details := message.Details(); details.DispatchID == a.Dispatch && details.Outcome != "" && (message.SenderPaneKey == self.PaneKey || message.From == self.Handle) {
-			later = append(later, word(details.Outcome, message.Body))
+		details := message.Details()
+		ours := details.ReportPath == reportPath
+		if details.DispatchID == a.Dispatch && details.Outcome != "" && !ours && (message.SenderPaneKey == self.PaneKey || message.From == self.Handle) {
+			words = append(words, word(details.Outcome, message.Body, message.CreatedAt))
 		}
 	}
-	slices.Reverse(later)
-	return append(words, later...), err
+	words = append(words, word(first.Outcome, first.Body, firstSent))
+	slices.Reverse(words)
+	return words, err
 }

@@ -53,11 +53,11 @@ func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specia
 		return err
 	}
 	// The handle is part of the request, so one that changed in a restart needs a request of its own.
-	requestID, err := d.RequestID(a.Number, "dispatch to "+worker.Handle)
-	if err != nil {
+	var dispatched orcaclient.Dispatched
+	err = d.Mutate(a.Number, "dispatch to "+worker.Handle, func(requestID string) (err error) {
+		dispatched, err = orca.Dispatch(ctx, orcaclient.DispatchRequest{RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, To: worker.Handle})
 		return err
-	}
-	dispatched, err := orca.Dispatch(ctx, orcaclient.DispatchRequest{RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, To: worker.Handle})
+	})
 	if err != nil {
 		return dr.adoptDispatch(ctx, orca, d, a, worker, err)
 	}
@@ -67,11 +67,11 @@ func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specia
 // adoptDispatch finds the Dispatch of an earlier request whose answer was lost for good. Its preamble is lost with it,
 // which the worker can do without, since its host reports for it.
 func (dr *drive) adoptDispatch(ctx context.Context, orca *orcaclient.Client, d *specialists.Dossier, a *specialists.Assignment, worker orcaclient.Terminal, failure error) error {
-	if orcaclient.IsPassing(failure) && orcaclient.CodeOf(failure) != "operation_unknown" {
-		return failure
-	}
 	made, err := orca.ShowDispatch(ctx, a.Task.ID)
-	if err != nil || made == nil || !active(made) || made.AssigneePaneKey != worker.PaneKey() {
+	if err != nil {
+		return err
+	}
+	if made == nil || !active(made) || made.AssigneePaneKey != worker.PaneKey() || orcaclient.OutcomeOf(failure) != orcaclient.Refused {
 		return failure
 	}
 	return dr.recordDispatch(d, a, made.ID, fmt.Sprintf("You are a dispatched worker in Orca: Task %s, Dispatch %s.", a.Task.ID, made.ID))
@@ -81,14 +81,10 @@ func (dr *drive) recordDispatch(d *specialists.Dossier, a *specialists.Assignmen
 	if err := receipts.WriteFile(d.TextPath(a.Number, specialists.PreambleText), []byte(preamble)); err != nil {
 		return err
 	}
-	if err := specialists.Point(dr.dispatchPointer(id), d.ID, a.Number); err != nil {
+	if err := specialists.Point(dr.c.DispatchPointer(id), d.ID, a.Number); err != nil {
 		return err
 	}
 	return d.AssignmentLog(a.Number).Append(specialists.Assignment{Dispatch: id})
-}
-
-func (dr *drive) dispatchPointer(id string) receipts.Pointer {
-	return dr.c.Journal.Pointer("dispatch", id)
 }
 
 func (dr *drive) createTask(ctx context.Context, orca *orcaclient.Client, from orcaclient.Caller, d *specialists.Dossier, a *specialists.Assignment) (*specialists.Task, error) {
@@ -101,17 +97,28 @@ func (dr *drive) createTask(ctx context.Context, orca *orcaclient.Client, from o
 	if err != nil {
 		return nil, err
 	}
-	requestID, err := d.RequestID(a.Number, "task in "+run)
-	if err != nil {
-		return nil, err
-	}
 	// The brief goes through the runner's own channel: Orca would alter it, and takes no request over 1 MiB.
-	spec := fmt.Sprintf("%s (assignment %d of %s; its whole brief, %s, follows)", textfile.OneLine(prompt.Brief, 80), a.Number, d.Name, a.Digest)
-	created, err := orca.CreateTask(ctx, orcaclient.CreateTaskRequest{RequestID: requestID, From: from, Run: run, Title: d.Name, Spec: spec})
+	spec := fmt.Sprintf("%s (assignment %s; its whole brief follows)", textfile.OneLine(prompt.Brief, 80), prompt.ID)
+	task, purpose := &specialists.Task{Run: run}, "task in "+run
+	if requestID, tried := a.Requests[purpose]; tried && requestID == "" {
+		existing, err := orca.ListTasks(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(existing, func(t orcaclient.Task) bool { return t.Spec == spec }); i >= 0 {
+			task.ID = existing[i].ID
+		}
+	}
+	if task.ID == "" {
+		err = d.Mutate(a.Number, purpose, func(requestID string) error {
+			created, err := orca.CreateTask(ctx, orcaclient.CreateTaskRequest{RequestID: requestID, From: from, Run: run, Title: d.Name, Spec: spec})
+			task.ID = created.ID
+			return err
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
-	task := &specialists.Task{Run: run, ID: created.ID}
 	return task, d.AssignmentLog(a.Number).Append(specialists.Assignment{Task: task})
 }
 
@@ -123,11 +130,11 @@ func paneRun(ctx context.Context, orca *orcaclient.Client, from orcaclient.Calle
 	case current != nil:
 		return current.ID, nil
 	}
-	requestID, err := d.RequestID(a.Number, "run")
-	if err != nil {
-		return "", err
-	}
-	created, err := orca.CreateRun(ctx, requestID, from, "Work delegated with orca-delegate")
+	var created orcaclient.Run
+	err := d.Mutate(a.Number, "run", func(requestID string) (err error) {
+		created, err = orca.CreateRun(ctx, requestID, from, "Work delegated with orca-delegate")
+		return err
+	})
 	return created.ID, err
 }
 
@@ -145,12 +152,11 @@ func (dr *drive) relayAnswers(ctx context.Context, d *specialists.Dossier, a *sp
 		if err != nil {
 			return err
 		}
-		requestID, err := d.RequestID(a.Number, "reply to "+id)
-		if err != nil {
+		err = d.Mutate(a.Number, "reply to "+id, func(requestID string) error {
+			_, err := orca.Reply(ctx, orcaclient.ReplyRequest{RequestID: requestID, From: from, Run: a.Task.Run, Message: question.Message, Body: *question.Answer})
 			return err
-		}
-		_, err = orca.Reply(ctx, orcaclient.ReplyRequest{RequestID: requestID, From: from, Run: a.Task.Run, Message: question.Message, Body: *question.Answer})
-		if err != nil && orcaclient.IsPassing(err) {
+		})
+		if orcaclient.IsPassing(err) {
 			return err
 		}
 		if err := d.AmendQuestion(a.Number, id, func(q *specialists.Question) { q.Relayed = true }); err != nil {
@@ -163,7 +169,7 @@ func (dr *drive) relayAnswers(ctx context.Context, d *specialists.Dossier, a *sp
 // account leaves nothing active in Orca for an assignment that has ended. It claims no success, and closes no tab.
 func (dr *drive) account(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
 	if a.Task != nil {
-		if err := dr.closeTask(ctx, d, a); err != nil && orcaclient.IsPassing(err) {
+		if err := dr.closeTask(ctx, d, a); orcaclient.IsPassing(err) {
 			return err
 		}
 	}
@@ -179,20 +185,26 @@ func (dr *drive) closeTask(ctx context.Context, d *specialists.Dossier, a *speci
 	if err != nil || dispatch != nil && !active(dispatch) && !orca.Supports(orcaclient.AutoRelease) {
 		return err
 	}
-	requestID, err := d.RequestID(a.Number, "account")
 	switch {
-	case err != nil:
 	case dispatch == nil:
-		var from orcaclient.Caller
-		if _, from, err = dr.reach(ctx); err == nil {
-			_, err = orca.UpdateTask(ctx, orcaclient.UpdateTaskRequest{
+		_, from, err := dr.reach(ctx)
+		if err != nil {
+			return err
+		}
+		return d.Mutate(a.Number, "fail", func(requestID string) error {
+			_, err := orca.UpdateTask(ctx, orcaclient.UpdateTaskRequest{
 				RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, Status: "failed", Result: "never dispatched: " + a.Settled.Evidence,
 			})
-		}
+			return err
+		})
 	case active(dispatch):
-		_, err = orca.AbandonWorker(ctx, requestID, dispatch.ID)
-	default:
-		_, err = orca.RetainWorker(ctx, requestID, dispatch.ID)
+		return d.Mutate(a.Number, "abandon", func(requestID string) error {
+			_, err := orca.AbandonWorker(ctx, requestID, dispatch.ID)
+			return err
+		})
 	}
-	return err
+	return d.Mutate(a.Number, "retain", func(requestID string) error {
+		_, err := orca.RetainWorker(ctx, requestID, dispatch.ID)
+		return err
+	})
 }

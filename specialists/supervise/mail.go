@@ -23,14 +23,13 @@ const (
 	inboxLimit = 200
 )
 
-// poll is one read of the mailbox. It is journaled before it is made, because a newer Orca acknowledges mail
-// as it is read, and only the same request gives that mail again.
+// poll is the latest read of the mailbox, journaled before it is made. A newer Orca acknowledges mail as it is
+// read, so after a read that got no answer, everything newer than Seen is taken from the inbox.
 type poll struct {
-	Run       string        `json:"run"`
-	RequestID string        `json:"request_id"`
-	Ack       string        `json:"ack"`
-	Wait      time.Duration `json:"wait"`
-	Seen      int64         `json:"seen"` // the sequence number of the newest stored message
+	Run       string `json:"run"`
+	RequestID string `json:"request_id"` // empty once its answer is stored
+	Ack       string `json:"ack"`
+	Seen      int64  `json:"seen"` // a message's sequence number
 }
 
 // reader holds the mailbox of the pane's Run. While it waits there, Orca types nothing into the coordinator.
@@ -101,37 +100,24 @@ func (r *reader) hold(ctx context.Context, wait time.Duration) error {
 	if err := r.catchUp(ctx, orca, current); err != nil || current == nil {
 		return err
 	}
-	if r.next.Run != current.ID {
-		r.next = poll{Run: current.ID}
-	}
 	for {
-		fresh := r.next.RequestID == ""
-		if fresh {
-			r.next.RequestID, r.next.Wait = orcaclient.NewRequestID(), wait
-			if err := r.journalPoll(); err != nil {
-				return err
-			}
+		r.next.RequestID = orcaclient.NewRequestID()
+		if err := r.journalPoll(); err != nil {
+			return err
 		}
-		callCtx, cancel := ctx, context.CancelFunc(func() {})
-		if !fresh && wait == 0 { // an old wait is repeated only for the answer that Orca has stored
-			callCtx, cancel = context.WithTimeout(ctx, 2*time.Second)
-		}
-		delivery, err := orca.Check(callCtx, orcaclient.CheckRequest{RequestID: r.next.RequestID, From: from, Run: r.next.Run, Ack: r.next.Ack, Wait: r.next.Wait})
-		cancel()
-		if err != nil {
-			if code := orcaclient.CodeOf(err); !fresh || code == "stale_delivery" || code == "operation_unknown" {
-				r.next.RequestID, r.next.Ack = "", "" // what is unacknowledged comes again, and catchUp finds the rest
-			}
-			if fresh || ctx.Err() != nil {
-				return err
-			}
+		delivery, err := orca.Check(ctx, orcaclient.CheckRequest{RequestID: r.next.RequestID, From: from, Run: r.next.Run, Ack: r.next.Ack, Wait: wait})
+		if orcaclient.CodeOf(err) == "stale_delivery" {
+			r.next.Ack = ""
 			continue
 		}
-		if err := r.store(delivery.Messages, true); err != nil {
+		if err == nil {
+			err = r.store(delivery.Messages, true)
+		}
+		if err != nil {
 			return err
 		}
 		r.next.RequestID, r.next.Ack = "", delivery.Ack()
-		if fresh && wait == 0 && len(delivery.Messages) == 0 {
+		if wait == 0 && len(delivery.Messages) == 0 {
 			return r.journalPoll()
 		}
 	}
@@ -147,14 +133,27 @@ func (r *reader) journalPoll() error {
 
 // catchUp reads, without consuming it, mail that a poll may have lost, and that of a Run which the pane has left.
 func (r *reader) catchUp(ctx context.Context, orca *orcaclient.Client, current *orcaclient.Run) (err error) {
-	r.runs.Range(func(run, _ any) bool {
+	if current != nil {
+		r.runs.Store(current.ID, true)
+	}
+	r.runs.Range(func(key, _ any) bool {
+		run := key.(string)
 		var mail []orcaclient.Message
-		if mail, err = orca.Inbox(ctx, "run:"+run.(string), inboxLimit); err == nil {
-			slices.Reverse(mail)
-			if current != nil && run == current.ID && run == r.next.Run && r.next.Seen > 0 && r.next.RequestID != "" {
-				err = r.store(slices.DeleteFunc(mail, func(m orcaclient.Message) bool { return m.Sequence <= r.next.Seen }), true)
-			} else {
-				err = r.store(mail, false)
+		if mail, err = orca.Inbox(ctx, "run:"+run, inboxLimit); err != nil {
+			return false
+		}
+		slices.Reverse(mail)
+		switch {
+		case current == nil || run != current.ID:
+			err = r.store(mail, false)
+		case run == r.next.Run && r.next.RequestID != "":
+			err = r.store(slices.DeleteFunc(mail, func(m orcaclient.Message) bool { return m.Sequence <= r.next.Seen }), true)
+		default: // what was read while no drive ran, somebody else has had
+			r.next = poll{Run: run}
+			for _, message := range mail {
+				if message.Read != 0 {
+					r.next.Seen = message.Sequence
+				}
 			}
 		}
 		return err == nil
@@ -190,7 +189,7 @@ func (r *reader) route(message orcaclient.Message) (handled bool, err error) {
 	if sender, found := strings.CutPrefix(message.From, "dispatch:"); found {
 		dispatch = sender
 	}
-	d, a, err := r.c.Resolve(r.dispatchPointer(dispatch))
+	d, a, err := r.c.Resolve(r.c.DispatchPointer(dispatch))
 	if a == nil {
 		return false, err
 	}
