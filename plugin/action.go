@@ -42,6 +42,7 @@ type Call struct {
 	*specialists.Coordinator
 	Unopened error                       // why Coordinator is nil, which only Doctor allows
 	Stdin    io.Reader                   // nil where there is none
+	Say      func(line string)           // if set, shows a line at once, ahead of the result
 	Progress func([]specialists.Summary) // if set, sees the specialists that a call is waiting for
 }
 

@@ -59,7 +59,7 @@ func (c *Coordinator) adoptProject(project string) ([]*Dossier, error) {
 			}
 		}
 	}
-	return lanes, nil
+	return lanes, c.leadProject(project)
 }
 
 func (c *Coordinator) takeOver(d *Dossier) error {

@@ -48,6 +48,7 @@ type Terms struct {
 	TimeLimit  time.Duration  `json:"time_limit,omitempty"`
 	CostLimit  float64        `json:"cost_limit,omitempty"`
 	Overdue    time.Duration  `json:"overdue,omitempty"` // when the owner is told that it is taking long
+	Errand     string         `json:"errand,omitempty"`  // which takes its ending in the owner's place
 	Aside      bool           `json:"aside,omitempty"`   // a round that the user began in the tab; it has no brief
 }
 

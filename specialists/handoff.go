@@ -82,7 +82,7 @@ func (c *Coordinator) attach(names []string) (string, error) {
 // checkHandoff keeps a writer from starting without everything that its scouts and planners found.
 // The Ack records which reports went to it, so that later writers are not held to them.
 func (c *Coordinator) checkHandoff(op operation, s Specialist) (handedOn Ack, err error) {
-	if len(op.Write) == 0 {
+	if len(op.Write) == 0 || op.Errand != "" {
 		return nil, nil
 	}
 	roster, err := c.Roster()
@@ -97,7 +97,7 @@ func (c *Coordinator) checkHandoff(op operation, s Specialist) (handedOn Ack, er
 	for _, d := range roster {
 		related := d.Project == s.Project && (c.owns(d) || s.Project != "" && d.Owner.Checkout == c.Checkout)
 		last := d.Last()
-		if !related || !slices.Contains([]string{"scout", "planner"}, d.Charter.Role) || last.told(toldHanded) || last.void() {
+		if !related || !slices.Contains([]string{"scout", "planner"}, d.Charter.Role) || last.told(toldHanded) || last.void() || last.Terms.Errand != "" {
 			continue
 		}
 		handedOn = append(handedOn, d.teller(last, toldHanded))

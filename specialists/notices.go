@@ -59,7 +59,7 @@ func (c *Coordinator) Listen(ctx context.Context, see func([]*Dossier, []Notice)
 func (c *Coordinator) WatchRoster(ctx context.Context, keep func(*Dossier) bool, see func([]*Dossier) (goOn bool, err error)) error {
 	watcher := receipts.Watch()
 	defer watcher.Close()
-	for _, dir := range []string{c.Journal.Path(rosterFolder), c.mailbox().unreadDir()} {
+	for _, dir := range []string{c.Journal.Path(rosterFolder), c.Journal.Path(errandFolder), c.mailbox().unreadDir()} {
 		if err := receipts.MakeFolder(dir); err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (c *Coordinator) WatchRoster(ctx context.Context, keep func(*Dossier) bool,
 			return err
 		}
 		patience := 24 * time.Hour
-		if slices.ContainsFunc(roster, (*Dossier).active) {
+		if slices.ContainsFunc(roster, (*Dossier).active) || c.errandsDriven() {
 			patience = time.Second
 		}
 		if err := watcher.Wait(ctx, patience); err != nil {
@@ -106,6 +106,9 @@ func (d *Dossier) active() bool {
 }
 
 func (c *Coordinator) notices(own []*Dossier) (notices []Notice, err error) {
+	if notices, err = c.errandWakeUps(); err != nil {
+		return nil, err
+	}
 	for _, d := range own {
 		if err := c.reviveDrive(d); err != nil {
 			return nil, err

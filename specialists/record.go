@@ -25,7 +25,7 @@ type draft struct {
 func (c *Coordinator) prepare(ctx context.Context, op operation, s Specialist, wanted Settings, proof surface.Proof) (*draft, error) {
 	d := &draft{brief: op.Brief, Assignment: Assignment{
 		Key: op.key, Content: op.content, Digest: reports.Digest(op.Brief), Settings: &wanted,
-		Terms: Terms{Endpoint: op.Endpoint, Write: op.Write, TimeLimit: op.TimeLimit, CostLimit: op.CostLimit},
+		Terms: Terms{Endpoint: op.Endpoint, Errand: op.Errand, Write: op.Write, TimeLimit: op.TimeLimit, CostLimit: op.CostLimit},
 	}}
 	if op.Endpoint == Notify {
 		d.Terms.Overdue = cmp.Or(op.Timeout, DefaultOverdue)

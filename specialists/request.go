@@ -55,7 +55,8 @@ type Request struct {
 	TimeLimit  time.Duration
 	CostLimit  float64
 	OutputDir  string
-	WantStatus bool // ask for a status as supervision does
+	Errand     string // the errand that it is a part of, which chooses its inputs and takes its ending
+	WantStatus bool   // ask for a status as supervision does
 
 	Progress func([]*Dossier) // as in WaitRequest
 }

@@ -151,6 +151,7 @@ func (d *Dossier) turnInTranscript(held receipts.Held, a *Assignment) runners.Tu
 func (d *Dossier) salvage() error {
 	_, err := d.EndLaunch(problem.Failed("host_died", "the host and its runner were killed"),
 		func(now *Dossier) bool { return now.hostDied && !now.agentMayLive() })
+	_ = d.UpdateBoard() // a board that cannot be written must not hide the ending
 	return err
 }
 

@@ -84,6 +84,9 @@ func (c *Coordinator) RecordStart(ctx context.Context, r Request) (*Ticket, erro
 	if err != nil {
 		return nil, err
 	}
+	if err := c.openBoard(r); err != nil {
+		return nil, err
+	}
 	folder := FolderOf(c.Journal, s.ID)
 	draft.Number, draft.Launch = 1, 1
 	err = receipts.InFolder(folder.Dir, func(held receipts.Held) error {
@@ -92,7 +95,7 @@ func (c *Coordinator) RecordStart(ctx context.Context, r Request) (*Ticket, erro
 		}
 		return c.commit(held, s.ID, draft)
 	})
-	if err == nil && r.Project != "" {
+	if err == nil && r.Project != "" && r.Errand == "" {
 		_, err = c.adoptProject(r.Project)
 	}
 	if err == nil {

@@ -60,7 +60,12 @@ func (c *Coordinator) Wait(ctx context.Context, r WaitRequest) (*Waited, error) 
 		if err != nil {
 			return nil, err
 		}
-		if round.late || round.concern != nil || slices.ContainsFunc(round.mail, Mail.urgent) || len(round.pending) == 0 || r.Any && len(round.ended) > 0 {
+		if len(r.Names) == 0 {
+			if err := c.surveyErrands(&round); err != nil {
+				return nil, err
+			}
+		}
+		if round.late || round.concern != nil || round.asked != nil || slices.ContainsFunc(round.mail, Mail.urgent) || round.over(r.Any) {
 			return c.conclude(ctx, round, r.Any)
 		}
 		if watcher == nil { // only now: most of a short call's time would go to setting one up
@@ -94,7 +99,7 @@ func (c *Coordinator) awaited(names []string) (list []awaited, err error) {
 	for _, d := range dossiers {
 		one := awaited{Folder: d.Folder}
 		for _, a := range d.Current {
-			if !a.told(toldEnding) {
+			if !a.told(toldEnding) && (a.Terms.Errand == "" || len(names) > 0) {
 				one.numbers = append(one.numbers, a.Number)
 			}
 		}
@@ -121,6 +126,14 @@ type survey struct {
 	concerned assigned
 	mail      []Mail
 	late      bool
+
+	errandsOpen []string
+	results     []Notice // of errands
+	asked       *Notice  // by an errand
+}
+
+func (s survey) over(anyOne bool) bool {
+	return len(s.pending)+len(s.errandsOpen) == 0 || anyOne && len(s.ended)+len(s.results) > 0
 }
 
 func (c *Coordinator) survey(list []awaited, dossiers []*Dossier, late bool) (s survey, err error) {
@@ -148,7 +161,7 @@ func (c *Coordinator) survey(list []awaited, dossiers []*Dossier, late bool) (s 
 }
 
 func (c *Coordinator) conclude(ctx context.Context, s survey, anyOne bool) (*Waited, error) {
-	waited := &Waited{Reports: []reports.Report{}, Pending: s.pending, Mail: s.mail}
+	waited := &Waited{Reports: []reports.Report{}, Pending: slices.Concat(s.pending, s.errandsOpen), Mail: s.mail}
 	var failure error
 	for _, ended := range s.ended {
 		report, err := ended.Report(ended.a)
@@ -161,6 +174,12 @@ func (c *Coordinator) conclude(ctx context.Context, s survey, anyOne bool) (*Wai
 			waited.Ack = append(waited.Ack, ended.teller(ended.a, toldEnding))
 		}
 	}
+	for _, result := range s.results {
+		waited.Reports, waited.Ack = append(waited.Reports, *result.Report), append(waited.Ack, result.Ack...)
+		if result.Report.Error != "" && failure == nil {
+			failure = problem.Failed(result.Report.Ending, "%s", result.Report.Error)
+		}
+	}
 	for _, mail := range s.mail {
 		waited.Ack = append(waited.Ack, c.mailReader(mail))
 	}
@@ -170,12 +189,15 @@ func (c *Coordinator) conclude(ctx context.Context, s survey, anyOne bool) (*Wai
 			waited.Ack = append(waited.Ack, s.concerned.teller(s.concerned.a, s.concern.ID))
 		}
 		return waited, c.illustrate(ctx, s.concerned.Dossier, s.concern)
-	case len(s.pending) == 0, anyOne && len(s.ended) > 0:
+	case s.asked != nil:
+		waited.Ack = append(waited.Ack, s.asked.Ack...)
+		return waited, s.asked.Problem
+	case s.over(anyOne):
 		return waited, failure
 	case slices.ContainsFunc(s.mail, Mail.urgent):
 		return waited, problem.Ask(problem.Coordinator, "mail", "Orca has mail for you that is about none of these specialists; act on it, then wait again").Then(append([]string{"wait"}, s.pending...)...)
 	}
-	return waited, stillPending("still at work: "+strings.Join(s.pending, ", "), s.pending...)
+	return waited, stillPending("still at work: "+strings.Join(waited.Pending, ", "), s.pending...)
 }
 
 // Delivered is a report, and the means to record that it was read.

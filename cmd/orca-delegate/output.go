@@ -32,6 +32,13 @@ func (p *program) conclude(result plugin.Result, err error) {
 	_ = plugin.Acknowledge(result) // unrecorded, it is only given again
 }
 
+// say shows a line while a call is still at work. JSON is one object, so it gets none.
+func (p *program) say(line string) {
+	if !p.json {
+		fmt.Println(textfile.Printable(line))
+	}
+}
+
 func printText(result plugin.Result, failure *problem.Problem) error {
 	if result != nil {
 		if text := result.Text(); text != "" {

@@ -30,7 +30,10 @@ var sections = []section{
 }
 
 // Draft returns one self-contained brief that carries every finding of every source. Its scope is left to write.
-func Draft(sources []Source) string {
+func Draft(sources []Source) string { return DraftFor(scopeToWrite, sources) }
+
+// DraftFor is Draft with the approved scope filled in.
+func DraftFor(scope string, sources []Source) string {
 	bodies := make([]strings.Builder, len(sections))
 	lastTitle := make([]string, len(sections))
 	var toRead strings.Builder
@@ -49,7 +52,7 @@ func Draft(sources []Source) string {
 		}
 	}
 	var draft strings.Builder
-	fmt.Fprintf(&draft, "# Implementation brief\n\n%s\n\n## Approved scope\n\n%s\n", guidance, scopeToWrite)
+	fmt.Fprintf(&draft, "# Implementation brief\n\n%s\n\n## Approved scope\n\n%s\n", guidance, scope)
 	empty := "\nThe reports have nothing under such a heading.\n"
 	if toRead.Len() > 0 {
 		fmt.Fprintf(&draft, "\n## Reports too long to quote\n\n%s", &toRead)

@@ -79,6 +79,7 @@ func Run(ctx context.Context, c *specialists.Coordinator, launchID string, tools
 		h.log = slog.New(slog.NewTextHandler(file, nil))
 	}
 	h.openSession(cmp.Or(d.Next(), d.Last()))
+	defer h.updateBoard()
 	return h.loop()
 }
 
@@ -88,6 +89,7 @@ func (h *host) loop() error {
 	told := h.alive.Done()
 	for {
 		h.persist(h.advance)
+		h.updateBoard()
 		if h.gone != nil && h.running.Load() == nil {
 			return h.exit()
 		}
@@ -105,6 +107,12 @@ func (h *host) loop() error {
 				step()
 			}
 		}
+	}
+}
+
+func (h *host) updateBoard() {
+	if err := h.d.UpdateBoard(); err != nil {
+		h.log.Error("cannot update the project's board", "error", err)
 	}
 }
 
