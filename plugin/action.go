@@ -44,6 +44,8 @@ type Call struct {
 	Stdin    io.Reader                   // nil where there is none
 	Say      func(line string)           // if set, shows a line at once, ahead of the result
 	Progress func([]specialists.Summary) // if set, sees the specialists that a call is waiting for
+
+	Hosts func(*specialists.Coordinator) []Installation // if set, Doctor checks them
 }
 
 // define ties an action to its input: a struct whose json tags name the fields and whose jsonschema tags describe them.

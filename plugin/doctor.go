@@ -55,7 +55,7 @@ func doctorAction() Action {
 func doctor(ctx context.Context, call *Call, _ *struct{}) (Result, error) {
 	var checks []finding
 	if call.Unopened == nil {
-		checks = slices.Concat(checkJournal(call.Coordinator), checkSetting(ctx, call))
+		checks = slices.Concat(checkJournal(call.Coordinator), checkSetting(ctx, call), checkHosts(call))
 	} else {
 		const fix = "do as it says, or set ORCA_DELEGATE_HOME to another folder"
 		checks = []finding{failing("journal", call.Unopened, fix), skipped("the rest", "the configuration and the cache are kept with the journal")}
@@ -103,6 +103,29 @@ func checkRunners(ctx context.Context, call *Call, usual string) (checks []findi
 	}
 	if len(absent) > 0 {
 		checks = append(checks, skipped("runners", "not available: "+strings.Join(absent, ", ")))
+	}
+	return checks
+}
+
+func checkHosts(call *Call) (checks []finding) {
+	if call.Hosts == nil {
+		return nil
+	}
+	var absent []string
+	for _, host := range call.Hosts(call.Coordinator) {
+		switch installed, current, err := host.State(); {
+		case err != nil: // the user may not want this host at all
+			checks = append(checks, finding{"hosts", checkNote, err.Error(), "mend that file, then: orca-delegate install " + host.Host})
+		case !installed:
+			absent = append(absent, host.Host)
+		case current:
+			checks = append(checks, passed("hosts", "installed in %s", host.Host))
+		default:
+			checks = append(checks, finding{"hosts", checkNote, "what is installed in " + host.Host + " was changed, or is from another copy of this program", "orca-delegate install " + host.Host})
+		}
+	}
+	if len(absent) > 0 {
+		checks = append(checks, finding{"hosts", checkSkipped, "not installed in " + strings.Join(absent, ", "), "for one that you use: orca-delegate install HOST"})
 	}
 	return checks
 }

@@ -81,7 +81,6 @@ func checkFeatures(orca *orcaclient.Client) (checks []finding) {
 		{orcaclient.RepeatableWorktree, "a worktree whose reply is lost can stay unknown"},
 		{orcaclient.Orchestration, "--supervise is refused"},
 		{orcaclient.PlainDispatch, "supervised briefs cannot go through the runner's own channel"},
-		{orcaclient.Federation, "--on is refused"},
 	} {
 		if !orca.Supports(assumed.feature) {
 			checks = append(checks, finding{"features", checkNote, fmt.Sprintf("this Orca lacks %s, so %s", assumed.feature, assumed.without), updateOrca})

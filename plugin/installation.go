@@ -79,7 +79,9 @@ type Installed struct {
 }
 
 // Text implements Result.
-func (r Installed) Text() string { return strings.Join(append([]string{r.Message}, r.Files...), "\n  ") }
+func (r Installed) Text() string {
+	return strings.Join(append([]string{r.Message}, r.Files...), "\n  ")
+}
 
 // Apply installs or removes it. Nothing is written unless every file can be edited.
 func (i Installation) Apply(remove bool) (Result, error) {

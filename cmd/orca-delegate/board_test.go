@@ -4,35 +4,18 @@ import (
 	"strings"
 	"testing"
 
-	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
-	"orca-delegate/specialists/runners/modeltest"
 )
 
-// askOrLinger asks its coordinator when the brief says "ask", and keeps its turn open until release when it says "linger".
-func askOrLinger(release <-chan struct{}) func(modeltest.Request) modeltest.Reply {
-	return func(r modeltest.Request) modeltest.Reply {
-		switch {
-		case len(r.ToolResults) > 0:
-			return modeltest.Reply{Text: "# Done\n\nI was told: " + r.ToolResults[0]}
-		case r.LastUser == "ask":
-			return modeltest.Tool("ask", map[string]string{"question": "Keep the old API?"})
-		case r.LastUser == "linger":
-			return modeltest.Reply{Text: "still reading", Hold: release}
-		}
-		return delegatetest.Echo(r)
-	}
-}
-
 func TestBoardInATab(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{Script: askOrLinger(make(chan struct{}))})
+	w := newWorld(t)
 	owner, screen := w.AsAgent("owner"), w.NewTab(t)
 	screen.Type(t, "orca-delegate board; echo left with $?\r")
 	screen.WaitForText(t, "No specialists here yet")
 
-	owner.OK(t, "start", "reader", "linger")
+	owner.OK(t, "start", "reader", "hold gate")
 	screen.WaitForText(t, "1 working")
-	owner.Fails(t, 3, "question", "start", "builder", "ask", "--wait")
+	owner.Fails(t, 3, "question", "start", "builder", "ask Keep the old API?", "--wait")
 	screen.WaitForText(t, "Keep the old API?")
 	if shown := screen.Screen(t); strings.Index(shown, "builder") > strings.Index(shown, "reader") {
 		t.Errorf("the one that asks is not first:\n%s", shown)
@@ -47,7 +30,7 @@ func TestBoardInATab(t *testing.T) {
 	screen.Type(t, "quite so\r")
 	screen.WaitForText(t, "completed")
 	screen.Type(t, "r")
-	screen.WaitForText(t, "I was told: quite so")
+	screen.WaitForText(t, "result: quite so")
 	screen.Type(t, "qq")
 	screen.WaitForText(t, "left with 0")
 
@@ -55,7 +38,7 @@ func TestBoardInATab(t *testing.T) {
 }
 
 func TestBoardNeedsATerminal(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{})
+	w := newWorld(t)
 	if out := w.Plain(t, "board"); out.Exit != 2 || out.Stdout != "" || !strings.Contains(out.Stderr, "next: orca-delegate list") {
 		t.Errorf("in a pipe: %+v", out)
 	}
@@ -63,9 +46,8 @@ func TestBoardNeedsATerminal(t *testing.T) {
 }
 
 func TestAWaitShowsProgress(t *testing.T) {
-	release := make(chan struct{})
-	w := delegatetest.New(t, delegatetest.Options{Script: askOrLinger(release)})
-	w.OK(t, "start", "reader", "linger")
+	w := newWorld(t)
+	w.OK(t, "start", "reader", "hold gate")
 	asJSON := w.Begin(t, "wait", "reader")
 	piped := w.Terminal.Start(t, orcatest.Command{Args: []string{w.Binary, "wait", "reader"}})
 	screen := w.NewTab(t)
@@ -73,7 +55,7 @@ func TestAWaitShowsProgress(t *testing.T) {
 	screen.WaitForText(t, "● reader")
 	orcatest.Eventually(t, "a plain line", func() bool { _, stderr := piped.Output(); return stderr != "" })
 
-	close(release)
+	w.Director.Open("gate")
 	if out := piped.Wait(t); out.Stderr != "reader #1: working\nreader #1: completed\n" || !strings.HasPrefix(out.Stdout, "reader #1: completed, ") {
 		t.Errorf("in a pipe: %+v", out)
 	}

@@ -49,7 +49,7 @@ func (p *program) run(command *cobra.Command, action plugin.Action, input any) {
 		p.conclude(nil, err)
 		return
 	}
-	call := &plugin.Call{Coordinator: c, Unopened: err, Stdin: os.Stdin, Say: p.say}
+	call := &plugin.Call{Coordinator: c, Unopened: err, Hosts: installations, Stdin: os.Stdin, Say: p.say}
 	clearProgress := p.showProgress(command, action, call)
 	result, err := action.Run(command.Context(), call, input)
 	clearProgress()

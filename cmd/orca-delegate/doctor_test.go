@@ -35,7 +35,7 @@ func wantChecks(t *testing.T, out delegatetest.Output, wanted ...string) {
 }
 
 func TestDoctorFollowsOrca(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{})
+	w := newWorld(t)
 	healthy := w.OK(t, "doctor")
 	wantChecks(t, healthy, "ok journal", "ok records", "ok configuration", "ok executable", "ok guides", "ok runtime",
 		"ok features", "ok transport: socket", "ok proof: "+w.Terminal.Handle, "ok replies", "ok runners: pi")
@@ -53,7 +53,7 @@ func TestDoctorFollowsOrca(t *testing.T) {
 }
 
 func TestDoctorOutsideOrcaRunsNothingOfIt(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{})
+	w := newWorld(t)
 	trap := w.WriteFile(t, "orca", "#!/bin/sh\n: >\"$0.ran\"\n")
 	var bare []string
 	for _, variable := range w.Terminal.Env {
@@ -72,17 +72,17 @@ func TestDoctorOutsideOrcaRunsNothingOfIt(t *testing.T) {
 }
 
 func TestDoctorFindsDamage(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{Script: askOrLinger(make(chan struct{}))})
+	w := newWorld(t)
 	journal := filepath.Join(w.Journal, "journal")
 	w.OK(t, "start", "scout", "look", "--wait")
 	w.OK(t, "send", "scout", "look again", "--wait")
 	log := filepath.Join(journal, "specialists", w.OK(t, "show", "scout").String("id"), "1.jsonl")
 
 	// The agent cannot notice its host's death while it is stopped.
-	key := w.OK(t, "start", "reader", "linger").String("key")
+	key := w.OK(t, "start", "reader", "hold gate", "--target", "task").String("key")
 	reader := w.OK(t, "show", "reader")
 	_ = syscall.Kill(reader.Int("runner_pid"), syscall.SIGSTOP)
-	_ = syscall.Kill(reader.Int("host_pid"), syscall.SIGKILL)
+	killAll(t, reader.Int("host_pid"))
 	w.AwaitState(t, "reader", "unknown")
 	w.WriteFile(t, log, "{broken\n")
 	if err := os.Chmod(journal, 0o755); err != nil {
@@ -95,4 +95,11 @@ func TestDoctorFindsDamage(t *testing.T) {
 	w.WriteFile(t, filepath.Join(journal, "format"), "99\n")
 	wantChecks(t, w.Fails(t, 1, "unhealthy", "doctor"), "failed journal: Upgrade")
 	wantChecks(t, w.Fails(t, 1, "unhealthy", "doctor", "--home", log), "failed journal: not a directory")
+}
+
+func TestDoctorSeesTheHosts(t *testing.T) {
+	w := newWorld(t)
+	w.OK(t, "install", "pi")
+	w.WriteFile(t, w.OK(t, "install", "orca").String("files.0"), `["/moved/orca-delegate"]`)
+	wantChecks(t, w.OK(t, "doctor"), "ok hosts: in pi", "note hosts: orca-delegate install orca", "skipped hosts: codex")
 }

@@ -13,6 +13,7 @@ import (
 
 	"orca-delegate/plugin"
 	"orca-delegate/plugin/mcp"
+	"orca-delegate/plugin/orca"
 	"orca-delegate/plugin/pi"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
@@ -34,7 +35,7 @@ func (p *program) hostCommands() []*cobra.Command {
 }
 
 func (p *program) installCommand() *cobra.Command {
-	hosts := []string{"pi", "claude", "codex", "opencode"}
+	hosts := []string{"pi", "claude", "codex", "opencode", "orca"}
 	var remove bool
 	command := &cobra.Command{
 		Use: "install HOST", Short: "Set up a host: " + strings.Join(hosts, ", "), ValidArgs: hosts,
@@ -60,10 +61,10 @@ func (p *program) install(host string, remove bool) (plugin.Result, error) {
 	return all[slices.IndexFunc(all, func(i plugin.Installation) bool { return i.Host == host })].Apply(remove)
 }
 
-// installations has one for each agent that can coordinate. Its State says whether it is installed and current.
+// installations has one for each agent that can coordinate, and one for Orca. Its State says whether it is installed and current.
 func installations(c *specialists.Coordinator) []plugin.Installation {
 	c = lasting(c)
-	return append([]plugin.Installation{pi.Installation(c)}, mcp.Installations(c)...)
+	return slices.Concat([]plugin.Installation{pi.Installation(c)}, mcp.Installations(c), []plugin.Installation{orca.Installation(c)})
 }
 
 // lasting names this program by the path that it was called with. A package manager's link outlives an upgrade,

@@ -16,7 +16,6 @@ const module = "orca-delegate/"
 var layers = []string{
 	"cmd/orca-delegate",
 	"cmd/orca-delegate/board",
-	"plugin/install",
 	"plugin/pi plugin/mcp plugin/orca",
 	"plugin",
 	"specialists/plans",

@@ -8,11 +8,10 @@ import (
 	"context"
 	_ "embed" // the worker and its manifest
 	"encoding/json"
-	"errors"
 	"io"
 	"path/filepath"
 
-	"orca-delegate/receipts"
+	"orca-delegate/plugin"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/textfile"
@@ -27,21 +26,19 @@ var worker string
 //go:embed orca-plugin.json
 var manifest string
 
-// Install writes the plugin into dir, for the user to add in Orca's settings. The worker's environment is bare,
-// so the plugin names the program and the home that it is to use.
-func Install(dir, program, home string) error {
-	command, err := json.Marshal([]string{program, "--home", home, Command})
-	if err != nil {
-		return err
+// Installation is the plugin's folder, which the user adds in Orca's settings. The worker's environment is bare,
+// so the folder names the program and the home that it is to use.
+func Installation(c *specialists.Coordinator) plugin.Installation {
+	dir := filepath.Join(c.Journal.Home, "plugin", "orca-delegate")
+	command, _ := json.Marshal([]string{c.Self, "--home", c.Journal.Home, Command}) // strings always encode
+	return plugin.Installation{
+		Host: "orca", Then: "In Orca's settings, turn Plugins on, add " + dir + " under Development, and approve its permissions.",
+		Files: []plugin.InstalledFile{
+			plugin.OwnFile(filepath.Join(dir, "command.json"), command),
+			plugin.OwnFile(filepath.Join(dir, "main.mjs"), []byte(worker)),
+			plugin.OwnFile(filepath.Join(dir, "orca-plugin.json"), []byte(manifest)),
+		},
 	}
-	if err := receipts.MakeFolder(dir); err != nil {
-		return err
-	}
-	return errors.Join(
-		receipts.WriteFile(filepath.Join(dir, "command.json"), command),
-		receipts.WriteFile(filepath.Join(dir, "main.mjs"), []byte(worker)),
-		receipts.WriteFile(filepath.Join(dir, "orca-plugin.json"), []byte(manifest)),
-	)
 }
 
 // Serve answers one request of the worker: "watch", which lasts until in closes, or a palette command and

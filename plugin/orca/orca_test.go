@@ -14,7 +14,6 @@ import (
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
-	"orca-delegate/plugin/orca"
 	"orca-delegate/specialists/runners/modeltest"
 )
 
@@ -49,10 +48,8 @@ type worker struct {
 func startWorker(t *testing.T, w *delegatetest.World) *worker {
 	t.Helper()
 	modeltest.Require(t, "node")
-	dir := filepath.Join(t.TempDir(), "the plugin")
-	if err := orca.Install(dir, w.Binary, w.Journal); err != nil {
-		t.Fatal(err)
-	}
+	w.OK(t, "install", "orca")
+	dir := filepath.Join(w.Journal, "plugin", "orca-delegate")
 	p := &worker{cmd: exec.Command("node", "--input-type=module", "-e", hostScript, filepath.Join(dir, "main.mjs")), notifications: make(chan string, 100)}
 	p.cmd.Env, p.cmd.Stderr = w.Env, os.Stderr
 	p.input, _ = p.cmd.StdinPipe() // Start reports the same want of pipes
@@ -95,19 +92,12 @@ func (p *worker) wantNext(t *testing.T, parts ...string) {
 	}
 }
 
-func askOnce(r modeltest.Request) modeltest.Reply {
-	if r.LastUser == "ask" && len(r.ToolResults) == 0 {
-		return modeltest.Tool("ask", map[string]string{"question": "Keep the old API?"})
-	}
-	return delegatetest.Echo(r)
-}
-
 func TestEachEndingAndQuestionIsToldOnce(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{Script: askOnce})
+	w := delegatetest.New(t, delegatetest.Options{})
 	w.OK(t, "start", "scout", "look", "--wait")
 	first := startWorker(t, w) // the ending itself is what makes Orca start the worker
 	first.wantNext(t, "scout (", "completed")
-	w.Fails(t, 3, "question", "start", "builder", "ask", "--wait")
+	w.Fails(t, 3, "question", "start", "builder", "ask Keep the old API?", "--wait")
 	first.wantNext(t, "builder (", "Keep the old API?")
 	first.invoke(t, "list", nil)
 	first.wantNext(t, "Specialists: 2, waiting: 1", `): waiting for answer\nscout (`)
@@ -122,9 +112,9 @@ func TestEachEndingAndQuestionIsToldOnce(t *testing.T) {
 }
 
 func TestAttachGoesToTheOneThatWaits(t *testing.T) {
-	w := delegatetest.New(t, delegatetest.Options{Options: orcatest.Options{Window: true}, Script: askOnce})
+	w := delegatetest.New(t, delegatetest.Options{Options: orcatest.Options{Window: true}})
 	w.OK(t, "start", "scout", "look", "--wait")
-	waiting := w.Fails(t, 3, "question", "start", "builder", "ask", "--wait").String("terminal")
+	waiting := w.Fails(t, 3, "question", "start", "builder", "ask Keep the old API?", "--wait").String("terminal")
 	startWorker(t, w).invoke(t, "attach", nil)
 	orcatest.Eventually(t, "the focus on "+waiting, func() bool {
 		return strings.Contains(fmt.Sprint(w.Log(t).Requests("terminal.focus")), waiting)

@@ -114,7 +114,7 @@ func TestALongListAndALongReportScroll(t *testing.T) {
 	r.wantShown(t, "┃ ● lane-39")
 	r.typeKeys("r")
 	r.wantPerformed(t, "report map[assignment:2 name:lane-39]")
-	r.wantShown(t, "lines 1–20 of 1001")
+	r.wantShown(t, "lines 1–19 of 1001")
 	r.typeKeys("G")
 	r.wantShown(t, "the last word")
 }
@@ -145,7 +145,7 @@ func FuzzEveryScreenFitsAndIsPrintable(f *testing.F) {
 			r.typeKeys(keys)
 			r.send(tea.PasteMsg{Content: text})
 			lines := strings.Split(withoutAttributes(r.View().Content), "\n")
-			if height > 5 && len(lines) != int(height) {
+			if height > 6 && len(lines) != int(height) {
 				t.Errorf("after %q: %d lines", keys, len(lines))
 			}
 			for _, line := range lines {

@@ -15,8 +15,8 @@ import (
 	"orca-delegate/specialists/textfile"
 )
 
-// bodyHeight leaves room for the title, the line below it, the prompt and the keys.
-func (m *model) bodyHeight() int { return max(1, m.height-3-len(m.prompt())) }
+// bodyHeight leaves room for the three lines of the header, the prompt and the keys.
+func (m *model) bodyHeight() int { return max(1, m.height-4-len(m.prompt())) }
 
 func (m *model) paged() bool { return m.mode != listing && m.mode != confirming }
 
@@ -49,14 +49,16 @@ func (m *model) pageSource() string {
 
 func (m *model) View() tea.View {
 	var lines []string
+	rule := faint.paint(" " + strings.Repeat("─", max(0, m.width-2)))
 	if m.paged() {
-		lines = []string{m.title(m.pageTitle(), faint.paint(m.page.position())), faint.paint(" " + strings.Repeat("─", max(0, m.width-2)))}
+		lines = []string{m.title(m.pageTitle(), faint.paint(m.page.position())), rule, ""}
 		for _, line := range window(m.page.lines, m.page.top, m.bodyHeight()) {
 			lines = append(lines, " "+line+ansi.ResetStyle)
 		}
 	} else {
 		list, _, _ := m.list()
-		lines = append([]string{m.title(bold.paint("orca-delegate")+"  "+textfile.OneLine(m.place, 30), m.tally()), m.heading()}, window(list, m.top, m.bodyHeight())...)
+		lines = []string{m.title(bold.paint("orca-delegate")+"  "+textfile.OneLine(m.place, 30), m.tally()), rule, m.heading()}
+		lines = append(lines, window(list, m.top, m.bodyHeight())...)
 	}
 	prompt := m.prompt()
 	lines = slices.Concat(lines, prompt, []string{m.keys()})
