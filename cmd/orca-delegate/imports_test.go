@@ -23,7 +23,7 @@ var layers = []string{
 	"specialists",
 	"specialists/briefs specialists/runners/pi specialists/runners/claude specialists/runners/codex specialists/runners/opencode specialists/runners/generic",
 	"specialists/runners/turns specialists/runners/pi/wire",
-	"specialists/runners specialists/reports specialists/roles specialists/scope specialists/checks specialists/config",
+	"specialists/runners specialists/reports specialists/roles specialists/scope specialists/checks specialists/config specialists/projects",
 	"surface",
 	"receipts orcaclient",
 	"surface/process",
