@@ -98,6 +98,7 @@ func plainSchema(action Action) (*jsonschema.Schema, error) {
 
 // Use makes a tool call. Decisions that are the user's go to the dialog, which is nil where the host has none.
 func (t Toolbox) Use(ctx context.Context, call *Call, dialog Dialog, tool string, arguments json.RawMessage) Reply {
+	defer call.Release()
 	action, arguments, err := resolve(tool, arguments)
 	if err != nil {
 		return t.reply(nil, err)

@@ -22,7 +22,7 @@ const (
 // Reply is the outcome of a tool call, or a wake-up. Both texts are printable.
 type Reply struct {
 	Text   string // for the model
-	Shown  string // for the user: the same, without the marks and the next call
+	Shown  string // for the user: the same, without the marks, the key and the next call
 	Failed bool
 	Result Result // to acknowledge once the host has the reply; may be nil
 }
@@ -52,7 +52,8 @@ func (t Toolbox) reply(result Result, err error) Reply {
 		reply.say(result.Text())
 	case receiptResult:
 		if result.Report == nil {
-			reply.say(result.Text())
+			shown, _, _ := strings.Cut(result.Text(), "\nkey ")
+			reply.add(result.Text(), shown)
 			break
 		}
 		reply.say(result.replayNote())

@@ -17,6 +17,15 @@ func (c *Coordinator) AsAgent(agent, dir string, variables ...string) *Coordinat
 	return c.As(dir, slices.Concat(env, []string{"AI_AGENT=" + agent}, variables))
 }
 
+// Release drops the connection to a paired Orca, for a process that makes a coordinator for each call.
+func (c *Coordinator) Release() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.orca != nil {
+		c.orca.Close()
+	}
+}
+
 // MayDelegate reports whether the caller is allowed to start specialists.
 func (c *Coordinator) MayDelegate() bool {
 	_, err := c.depth()

@@ -40,11 +40,12 @@ class Relay {
   private failures = 0;
   private requests = 0;
   private readonly waiting = new Map<string, Request>();
+  private readonly pi: ExtensionAPI;
+  private readonly ctx: ExtensionContext;
 
-  constructor(
-    private readonly pi: ExtensionAPI,
-    private readonly ctx: ExtensionContext,
-  ) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
+    this.pi = pi;
+    this.ctx = ctx;
     this.ready = new Promise((resolve) => (this.becomeReady = resolve));
     setImmediate(() => this.start());
   }
