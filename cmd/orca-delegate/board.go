@@ -31,5 +31,9 @@ func (p *program) showProgress(command *cobra.Command, action plugin.Action, cal
 	}
 	progress := board.NewProgress(os.Stderr)
 	call.Progress = progress.Show
+	call.Say = func(line string) {
+		progress.Clear()
+		p.say(line)
+	}
 	return progress.Clear
 }

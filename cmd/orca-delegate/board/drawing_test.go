@@ -35,6 +35,13 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestAnEndlessLineIsShownAsItIs(t *testing.T) {
+	source := strings.Repeat(">", longestPage)
+	if strings.Join(markdown(source, 78), "") != source {
+		t.Error("the text was changed")
+	}
+}
+
 func TestGraph(t *testing.T) {
 	for steps, want := range map[string]string{
 		"a b:a c:b":           "a\nb\nc",

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -16,13 +17,22 @@ import (
 // narrowest is the width below which nested blocks are no longer indented.
 const narrowest = 16
 
+// longestStyled is the longest line that is parsed. On some lines, the parser's time grows with the square of the length.
+const longestStyled = 4 << 10
+
 // markdown lays an agent's text out in lines of at most width cells. It hides nothing: HTML and addresses show as text.
 func markdown(source string, width int) []string {
 	doc := document(strings.ReplaceAll(textfile.Printable(source), "\t", "    "))
+	width = max(width, narrowest)
+	for line := range bytes.Lines(doc) {
+		if len(line) > longestStyled {
+			return wrap(string(doc), width)
+		}
+	}
 	tree := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 	).Parse(text.NewReader(doc))
-	return doc.blocks(tree, max(width, narrowest))
+	return doc.blocks(tree, width)
 }
 
 // document is the source that a tree's nodes point into.
