@@ -55,7 +55,7 @@ func runnerStory(t *testing.T, runner, provider, target string) {
 
 	brief := "!/@- no command\n" + strings.Repeat("tab\t \"q\" 'q' `x` $(touch x) \\n <b> & é 漢 🙂\n", 2000) + "the end"
 	w.Stdin(brief).OK(t, start("scout", modeltest.Quick)...).Has(t, "runner", runner, "delivery", "exact", "digest", reports.Digest(brief),
-		"model", provider+modeltest.Quick, "effort", "low", "report.ending", "completed", "report.digest", reports.Digest(report))
+		"report.model", provider+modeltest.Quick, "report.effort", "low", "report.ending", "completed", "report.digest", reports.Digest(report))
 	if first := w.Model.Requests()[0]; !strings.HasSuffix(first.LastUser, brief) || first.Effort != "low" {
 		t.Errorf("the model got %d of %d bytes, at effort %q", len(first.LastUser), len(brief), first.Effort)
 	}

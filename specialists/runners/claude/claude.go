@@ -7,6 +7,7 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,9 +26,6 @@ const (
 // New returns the adapter for Claude Code.
 func New() runners.Runner { return runner{} }
 
-// Parent returns the conversation of the Claude Code whose shell tool started this process, if any.
-func Parent(env []string) string { return runners.Getenv(env, "CLAUDE_CODE_SESSION_ID") }
-
 type runner struct{}
 
 func (runner) Traits() runners.Traits {
@@ -36,7 +34,7 @@ func (runner) Traits() runners.Traits {
 		Executable: executable,
 		Channel:    "command line, then its inbox",
 		Guard:      "a guard on its file tools; its own permission settings decide on shell commands",
-		Model:      "model at the start, effort with the first answer",
+		Model:      "with the first answer",
 		Steers:     hasInbox,
 		Tried:      true,
 	}
@@ -123,11 +121,12 @@ func isMCP(tool string) bool { return strings.HasPrefix(tool, "mcp__") }
 // hookSettings adds our hooks beside the user's, for this launch only. With args, no shell is involved.
 func hookSettings(b *turns.Book) []byte {
 	relay := []map[string]any{{"type": "command", "command": b.Launch.Self, "args": []string{"hook", b.HookAddress}}}
+	matchers := map[string]string{"SessionStart": "", "PreToolUse": "^(" + fileTools + "|mcp__.*)$", "PostToolUse": fileTools}
+	if !b.Launch.Headless {
+		maps.Copy(matchers, map[string]string{"UserPromptSubmit": "", "PermissionRequest": "", "Stop": "", "StopFailure": ""})
+	}
 	hooks := map[string]any{}
-	for event, matcher := range map[string]string{
-		"SessionStart": "", "UserPromptSubmit": "", "PermissionRequest": "", "Stop": "", "StopFailure": "",
-		"PreToolUse": "^(" + fileTools + "|mcp__.*)$", "PostToolUse": fileTools,
-	} {
+	for event, matcher := range matchers {
 		hooks[event] = []map[string]any{{"matcher": matcher, "hooks": relay}}
 	}
 	// A brief that is too long to send must be readable, as if it had been sent.

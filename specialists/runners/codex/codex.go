@@ -18,9 +18,6 @@ const executable = "codex"
 // New returns the adapter for Codex.
 func New() runners.Runner { return runner{} }
 
-// Parent returns the conversation of the Codex whose shell tool started this process, if any.
-func Parent(env []string) string { return runners.Getenv(env, "CODEX_THREAD_ID") }
-
 type runner struct{}
 
 func (runner) Traits() runners.Traits {
@@ -77,7 +74,7 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (runners.Command,
 			args = append(args, "--skip-git-repo-check") // the check is there to keep edits undoable
 		}
 	}
-	args = append(append(args, hookFlags(launch.Self, b.HookAddress)...), "--sandbox", sandbox)
+	args = append(append(args, hookFlags(b)...), "--sandbox", sandbox)
 	if launch.Model != "" {
 		args = append(args, "--model="+launch.Model)
 	}

@@ -12,19 +12,19 @@ import (
 
 // hookFlags adds our hooks for one launch. Codex runs a hook only if it knows the hash of its definition,
 // so the flags name those hashes; nobody else's hooks are affected and nothing is saved.
-func hookFlags(self, address string) (flags []string) {
-	command, source := shellWord(self)+" hook "+shellWord(address), "/<session-flags>/config.toml"
+func hookFlags(b *turns.Book) (flags []string) {
+	command, source := shellWord(b.Launch.Self)+" hook "+shellWord(b.HookAddress), "/<session-flags>/config.toml"
 	if runtime.GOOS == "windows" {
 		command, source = "& "+command, `C:\<session-flags>\config.toml`
 	}
+	events := [][2]string{{"SessionStart", "session_start"}, {"PreToolUse", "pre_tool_use"}}
+	if !b.Launch.Headless {
+		events = append(events, [][2]string{
+			{"UserPromptSubmit", "user_prompt_submit"}, {"PostToolUse", "post_tool_use"}, {"PermissionRequest", "permission_request"},
+		}...)
+	}
 	var known []string
-	for _, event := range [][2]string{
-		{"SessionStart", "session_start"},
-		{"UserPromptSubmit", "user_prompt_submit"},
-		{"PreToolUse", "pre_tool_use"},
-		{"PostToolUse", "post_tool_use"},
-		{"PermissionRequest", "permission_request"},
-	} {
+	for _, event := range events {
 		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event[0], quote(command)))
 		definition := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":600,"type":"command"}]}`, event[1], quote(command))
 		known = append(known, fmt.Sprintf(`%s={trusted_hash="sha256:%x"}`, quote(source+":"+event[1]+":0:0"), sha256.Sum256(definition)))

@@ -132,5 +132,8 @@ func isRunnerContext(text string) bool {
 // asksForTitle spots a side request. Pi makes none, and its compaction, which also has no tools, is no title.
 func (r Request) asksForTitle() bool {
 	opening := r.System[:min(len(r.System), 600)]
+	if r.Dialect == Responses {
+		opening = r.LastUser[:min(len(r.LastUser), 100)] // Codex asks in the user's name
+	}
 	return len(r.Tools) == 0 && strings.Contains(strings.ToLower(opening), "title")
 }

@@ -2,7 +2,6 @@
 //
 // OpenCode keeps its conversations in a database, so an embedded plugin writes its events to a file,
 // which serves as the transcript. In a tab, prompts go through the same plugin, without the keyboard.
-// Its shell tool exports no conversation id, so there is no Parent.
 package opencode
 
 import (

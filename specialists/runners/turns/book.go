@@ -172,7 +172,7 @@ func (b *Book) progress() {
 func (b *Book) Wrote(path string) {
 	if b.Running() {
 		b.observe(runners.Wrote{Path: path})
-	} else if b.open != nil && b.open.stage == admitted {
+	} else if b.Awaited() && (b.open.launched || b.open.stage == admitted) {
 		b.open.early = append(b.open.early, runners.Wrote{Path: path})
 	}
 }

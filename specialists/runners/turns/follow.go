@@ -19,7 +19,7 @@ const (
 	whileIdle    = 5 * time.Second
 )
 
-// ErrNotYet, from Send, keeps the prompt held. Send is called again shortly.
+// ErrNotYet is what Send returns to keep the prompt held. Send is called again shortly.
 var ErrNotYet = errors.New("the agent cannot take a prompt yet")
 
 // follow reads the transcript as it grows, until the session is over. Polling backs up the file's events.

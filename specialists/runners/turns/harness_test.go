@@ -248,7 +248,7 @@ func next[E runners.Event](s *specialist) E {
 		}
 		var story strings.Builder
 		for _, event := range s.seen[max(0, len(s.seen)-15):] {
-			story.WriteString(fmt.Sprintf("%.300s\n", fmt.Sprintf("%T%+v", event, event)))
+			fmt.Fprintf(&story, "%.300s\n", fmt.Sprintf("%T%+v", event, event))
 		}
 		s.t.Fatalf("no %T after:\n%s%s", *new(E), &story, s.shows())
 	}
