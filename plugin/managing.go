@@ -26,7 +26,7 @@ type approveInput struct {
 
 type closeInput struct {
 	Name    string `json:"name"`
-	Discard bool   `json:"discard,omitempty" jsonschema:"remove its worktree even with unsaved work in it"`
+	Discard bool   `json:"discard,omitempty" jsonschema:"remove its worktree even with unsaved work or other terminals in it"`
 }
 
 type adoptInput struct {

@@ -34,10 +34,10 @@ func (c *Coordinator) Attach(ctx context.Context, name string) (*Attached, error
 	}
 	attached := &Attached{Specialist: d.Name}
 	terminal, err := d.FindTerminal(ctx, orca)
-	if attached.Terminal = terminal.Handle; err == nil {
+	if attached.Terminal = terminal.Handle; err == nil && terminal.Connected {
 		attached.Navigated, err = orca.FocusTerminal(ctx, terminal.Handle)
 	}
-	if orcaclient.IsGone(err) {
+	if orcaclient.IsGone(err) || err == nil && !terminal.Connected {
 		return nil, problem.Failed("no_tab", "Orca does not show the tab of %s; it may have been closed. Its reports are kept", d.Name).Then("show", d.Name)
 	}
 	return attached, err
@@ -82,7 +82,7 @@ func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Cl
 	if !surface.ByPerson(c.Caller) && (!d.Place.headless() || discard) {
 		question := fmt.Sprintf("Close the tab of %s?", d.Name)
 		if discard {
-			question = fmt.Sprintf("Close %s and discard the unsaved work in its worktree?", d.Name)
+			question = fmt.Sprintf("Close %s and remove its worktree, with any unsaved work and other terminals in it?", d.Name)
 		}
 		if err := c.needApproval("close_tab", d.ID+strconv.Itoa(d.Last().Number), "%s", question); err != nil {
 			return nil, err
@@ -159,11 +159,18 @@ func (c *Coordinator) removeWorktree(ctx context.Context, orca *orcaclient.Clien
 	inUse := slices.ContainsFunc(list.Terminals, func(t orcaclient.Terminal) bool {
 		return t.Connected && (d.Launch.Claim == nil || t.PaneKey() != d.Launch.Claim.Pane)
 	})
+	roster, err := c.Roster()
 	switch {
+	case err != nil:
+		return err
+	case c.Checkout == d.Place.Checkout || slices.ContainsFunc(roster, func(other *Dossier) bool {
+		return other.ID != d.ID && other.sharesCheckout(d.Specialist) && other.State() != Exited
+	}):
+		result.KeptFor = "you or another specialist work in it"
 	case len(result.Unsaved) > 0 && !discard:
 		result.KeptFor = "it holds unsaved work; close with --discard to remove it all the same"
-	case inUse || !list.Complete():
-		result.KeptFor = "other terminals are open in it"
+	case (inUse || !list.Complete()) && !discard:
+		result.KeptFor = "other terminals are open in it; close with --discard to remove it and them"
 	default:
 		if err := orca.RemoveWorktree(ctx, selector, discard); err != nil {
 			return err

@@ -95,9 +95,9 @@ func TestProgramAndJournalMayLiveAtAwkwardPaths(t *testing.T) {
 			if err != nil && os.Getenv("CI") != "true" {
 				t.Skip(err)
 			}
-			dir := filepath.Join(t.TempDir(), `it's a "$(touch pwned)" \ ! é *`)
+			dir := filepath.Join(t.TempDir(), `it's a "$(touch pwned)" ! é *`)
 			w := newWorld(t)
-			w.Binary = w.WriteFile(t, filepath.Join(dir, "orca-delegate"), contentOf(t, w.Binary))
+			w.Binary = w.WriteFile(t, filepath.Join(dir, `back\\slash`, "orca-delegate"), contentOf(t, w.Binary))
 			w.OK(t, "start", "scout", "say hi", "--wait", "--home", dir).Has(t, "result", "~"+dir)
 
 			// The line that Orca was given means the same to each shell.

@@ -168,6 +168,13 @@ func TestAWorktreeIsBasedOnTheCallersCommitAndKeptWhileItHoldsWork(t *testing.T)
 	w.OK(t, "report", "reviewer").Has(t, "text", "~"+path)
 
 	path = w.OK(t, "start", "clean", "say hi", "--worktree", "tidy", "--wait").String("worktree.path")
+	orcaIn(t, w.Terminal, "terminal", "create", "--worktree", "path:"+path)
+	w.OK(t, "close", "clean").Has(t, "kept_because", "~other terminals")
+	for _, handle := range w.Terminals(t) {
+		if handle != w.Terminal.Handle {
+			w.Tab(handle).Close(t)
+		}
+	}
 	w.OK(t, "close", "clean").Has(t, "removed_worktree", path)
 	if _, err := os.Stat(path); err == nil {
 		t.Errorf("%s is still there", path)
