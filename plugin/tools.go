@@ -37,7 +37,7 @@ type Tool struct {
 // toolActions leaves out the user's own decisions, and what delegate does with its access and endpoint stated.
 func toolActions() []Action {
 	return slices.DeleteFunc(Actions(), func(a Action) bool {
-		return slices.Contains([]string{"approve", "trust", "start", "send"}, a.Name)
+		return slices.Contains([]string{"approve", "trust", "prune", "start", "send"}, a.Name)
 	})
 }
 

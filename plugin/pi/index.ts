@@ -142,7 +142,7 @@ class Relay {
         return this.tell("woken");
       case "widget":
         this.rows = order.rows ?? [];
-        return ctx.ui.setWidget(NAME, order.rows && ((_tui, theme) => lines(this.rows.map((row) => theme.fg(row.tone, ` ${row.text}`)))));
+        return ctx.ui.setWidget(NAME, order.rows && ((_tui: unknown, theme: Theme) => lines(this.rows.map((row) => theme.fg(row.tone, ` ${row.text}`)))));
       case "warn":
         return ctx.ui.notify(order.text, "warning");
       case "probe":
