@@ -35,6 +35,9 @@ type Options struct {
 // Transport names the way that calls reach Orca.
 type Transport string
 
+// TransportVariable is the variable with which a user insists on the executable.
+const TransportVariable = "ORCA_DELEGATE_TRANSPORT"
+
 // The transports.
 const (
 	Socket    Transport = "socket"
@@ -62,7 +65,7 @@ type Client struct {
 // It succeeds while Orca is down, so that guides can be read; calls and [Client.Require] then say so.
 func Open(ctx context.Context, opts Options) (*Client, error) {
 	env := environ(opts.Env)
-	choice := env.get("ORCA_DELEGATE_TRANSPORT")
+	choice := env.get(TransportVariable)
 	if choice != "" && choice != "auto" && choice != string(CLI) {
 		return nil, notSent(problem.Input("bad_transport", "ORCA_DELEGATE_TRANSPORT is %q; set it to cli or auto, or unset it", choice))
 	}

@@ -19,6 +19,7 @@ const (
 	PlainDispatch      Feature = "dispatch without typing"
 	WorkerStart        Feature = "worker-start"
 	Federation         Feature = "workers on another runtime"
+	FederatedMail      Feature = "mail to a worker on another runtime"
 	GuideReferences    Feature = "guide references"
 	SendReceipts       Feature = "send receipts"
 	RequestLookup      Feature = "request lookup"
@@ -53,6 +54,8 @@ func (f Feature) test() (test, bool) {
 		return test{"orchestration worker-start", nil, contract}, true
 	case Federation:
 		return test{"orchestration worker-start", []string{"on"}, "orchestration.federation.v1"}, true
+	case FederatedMail:
+		return test{"orchestration send", nil, "orchestration.federation-control-mail.v1"}, true
 	case GuideReferences:
 		return test{"skills get", []string{"references", "reference"}, ""}, true
 	case SendReceipts:

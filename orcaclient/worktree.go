@@ -64,3 +64,8 @@ func (c *Client) RemoveWorktree(ctx context.Context, selector string, force bool
 	}
 	return err
 }
+
+// ListWorktrees lists the workspaces of every repository.
+func (c *Client) ListWorktrees(ctx context.Context) ([]Worktree, error) {
+	return askFor[[]Worktree](ctx, c, "worktrees", call{method: "worktree.list", command: "worktree list", fields: []field{opt("limit", "limit", everyRow)}})
+}

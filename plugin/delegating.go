@@ -44,6 +44,7 @@ type startInput struct {
 	Target    string   `json:"target,omitempty" jsonschema:"orca, task (no tab), native, tmux or zellij"`
 	Workspace string   `json:"workspace,omitempty" jsonschema:"an Orca workspace that the user chose, as a path or selector"`
 	Worktree  string   `json:"worktree,omitempty" jsonschema:"work in the worktree of this name, made from your commit if need be"`
+	On        string   `json:"on,omitempty" jsonschema:"run it, supervised, on this saved Orca environment"`
 	Project   string   `json:"project,omitempty" jsonschema:"group it with the other lanes of this project"`
 	Fork      bool     `json:"fork,omitempty" jsonschema:"start from a copy of the calling Pi's conversation"`
 	Without   []string `json:"without,omitempty" split:"," jsonschema:"start a writer without the reports of these scouts or planners"`
@@ -86,7 +87,7 @@ func delegatingActions() []Action {
 func (in *startInput) request(call *Call) (specialists.Request, error) {
 	r, err := in.assignmentInput.request(call)
 	r.Runner, r.Role, r.Project, r.Fork, r.Without = in.Runner, in.Role, in.Project, in.Fork, in.Without
-	r.Target, r.Workspace, r.Worktree = in.Target, in.Workspace, in.Worktree
+	r.Target, r.Workspace, r.Worktree, r.On = in.Target, in.Workspace, in.Worktree, in.On
 	return r, err
 }
 

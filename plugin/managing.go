@@ -30,8 +30,9 @@ type closeInput struct {
 }
 
 type adoptInput struct {
-	Name    string `json:"name,omitempty"`
-	Project string `json:"project,omitempty" jsonschema:"adopt every lane of this project"`
+	Name     string `json:"name,omitempty"`
+	Project  string `json:"project,omitempty" jsonschema:"adopt every lane of this project"`
+	Terminal string `json:"terminal,omitempty" jsonschema:"adopt the agent in this Orca terminal, which we did not start"`
 }
 
 type filesInput struct {
@@ -65,7 +66,7 @@ func managingActions() []Action {
 		}),
 		define(Action{Name: "cancel", Args: []string{"name"}, Summary: "Stop a specialist's turn; it stays alive", Example: "cancel builder"}, cancel),
 		define(Action{Name: "close", Args: []string{"name"}, Summary: "End a specialist and close its tab; its reports stay", Example: "close scout"}, closeSpecialist),
-		define(Action{Name: "adopt", Args: []string{"name?"}, Summary: "Take over a specialist or a project", Example: "adopt scout\nadopt --project site-redesign"}, adopt),
+		define(Action{Name: "adopt", Args: []string{"name?"}, Summary: "Take over a specialist, a project or an agent's tab", Example: "adopt scout\nadopt --project site-redesign\nadopt --terminal term_4f1c reviewer"}, adopt),
 		define(Action{Name: "files", Args: []string{"name", "paths..."}, Summary: "Copy files into a specialist's inbox", Example: "files builder spec.md fixtures"}, sendFiles),
 		define(Action{
 			Name: "recover", Args: []string{"key?"}, Summary: "Settle operations whose outcome is unknown",
@@ -152,14 +153,16 @@ func (r closeResult) Text() string {
 	return text + "\n" + fields("removed", r.Removed, "kept", r.Kept, "because", r.KeptFor) + strings.Join(r.Unsaved, "\n")
 }
 
-func adopt(_ context.Context, call *Call, in *adoptInput) (Result, error) {
-	if (in.Name == "") == (in.Project == "") {
-		return nil, problem.Input("usage", "name one specialist, or one project").Then("help", "adopt")
+func adopt(ctx context.Context, call *Call, in *adoptInput) (Result, error) {
+	if (in.Name+in.Terminal == "") == (in.Project == "") {
+		return nil, problem.Input("usage", "name one specialist, terminal or project").Then("help", "adopt")
 	}
 	adopted := make([]*specialists.Dossier, 1)
 	var err error
 	if in.Project != "" {
 		adopted, err = call.AdoptProject(in.Project)
+	} else if in.Terminal != "" {
+		adopted[0], err = call.AdoptTerminal(ctx, in.Terminal, in.Name)
 	} else {
 		adopted[0], err = call.Adopt(in.Name)
 	}

@@ -113,6 +113,8 @@ func (r receiptResult) Text() string {
 	}
 	if r.Dispatch != "" {
 		text += fmt.Sprintf("%s, %s by %s\n", r.Task, r.Dispatch, r.Channel)
+	} else if r.Channel != "" {
+		text += "by " + r.Channel + "\n"
 	}
 	if w := r.Worktree; w != nil {
 		text += fmt.Sprintf("worktree %s at %.12s", w.Path, w.Base)

@@ -13,11 +13,17 @@ import (
 
 func (p Place) headless() bool { return p.Surface == surface.Task }
 
+// Detached reports whether the host has no tab, and so runs only while an assignment is open.
+func (p Place) Detached() bool { return p.headless() || p.Proxied() }
+
 // awaitsWorktree reports whether Checkout is still the coordinator's, and not the one that was asked for.
 func (p Place) awaitsWorktree() bool { return p.Worktree != nil && p.Worktree.Path == "" }
 
 // sharesCheckout goes by a worktree's name until it exists.
 func (s Specialist) sharesCheckout(other Specialist) bool {
+	if ours, theirs := s.Place.Remote, other.Place.Remote; ours != nil || theirs != nil {
+		return ours != nil && theirs != nil && ours.Workspace == theirs.Workspace
+	}
 	if !s.Place.awaitsWorktree() && !other.Place.awaitsWorktree() {
 		return s.Place.Checkout == other.Place.Checkout
 	}

@@ -44,6 +44,8 @@ func (d *Dossier) Concern(a *Assignment) *Concern {
 	switch question := next.openQuestion(); {
 	case d.hostDied:
 		return &Concern{"lost", d.lostContact()}
+	case d.Activity.Unsure.Code != "" && !d.proxyDied:
+		return d.unsure(next)
 	case d.Activity.Question != "":
 		return &Concern{"person-" + strconv.FormatInt(d.Activity.Asked.UnixMicro(), 36), problem.Ask(problem.User, codePerson,
 			"%s waits for a person in its tab: %s. The work goes on once that is answered there", d.Name, textfile.OneLine(d.Activity.Question, 500)).Then("attach", d.Name)}

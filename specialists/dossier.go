@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"orca-delegate/receipts"
-	"orca-delegate/surface"
 )
 
 // State is what a specialist is doing.
@@ -36,6 +35,8 @@ type Dossier struct {
 	Current  []*Assignment
 	Activity Activity
 	hostDied bool // without recording its exit
+	// proxyDied is the same of a proxy's host, which is replaced.
+	proxyDied bool
 }
 
 // Read returns the dossier as it stands, and changes no record.
@@ -56,7 +57,8 @@ func (f Folder) Read() (*Dossier, error) {
 	}
 	d.Launch.Number = d.Last().Launch
 	if d.Launch.Claim != nil && d.Launch.Exit == nil {
-		d.hostDied = !f.HostLease().Taken()
+		died := !f.HostLease().Taken()
+		d.hostDied, d.proxyDied = died && !d.Place.Proxied(), died && d.Place.Proxied()
 		d.Activity = published[Activity](f.activityPath())
 	}
 	return d, nil
@@ -161,6 +163,10 @@ func (d *Dossier) Running() *Assignment {
 // Terminal is the handle that the specialist's tab had at its launch. A restart of Orca can change it.
 func (d *Dossier) Terminal() string {
 	switch {
+	case d.Place.Adopted != nil:
+		return d.Place.Adopted.Terminal
+	case d.Place.Remote != nil:
+		return d.Place.Remote.Agent
 	case d.Launch.Claim != nil:
 		return d.Launch.Claim.Terminal
 	case d.Launch.Tab != nil:
@@ -177,7 +183,7 @@ func (d *Dossier) State() State {
 		return Idle
 	case d.Launch.Exit != nil:
 		return Exited
-	case d.hostDied:
+	case d.hostDied, d.proxyDied, d.Activity.Unsure.Code != "":
 		return Unknown
 	case d.Activity.Question != "", next != nil && (next.Held() || d.Activity.Switched):
 		return WaitingForPerson
@@ -193,7 +199,7 @@ func (d *Dossier) State() State {
 
 // resting reports whether this is a task between assignments, which needs no process.
 func (d *Dossier) resting() bool {
-	return d.Place.Surface == surface.Task && d.Closed.IsZero() && d.Launch.Exit.Reason == Rested
+	return d.Place.Detached() && d.Closed.IsZero() && d.Launch.Exit.Reason == Rested
 }
 
 // Rested is the reason with which a task's host exits when it has nothing left to do.

@@ -110,7 +110,8 @@ func (c *Coordinator) arrived(ctx context.Context, d *Dossier, a *Assignment, ti
 // interrupts reports whether a concern ends a wait early. One that a person must answer in the tab does so once:
 // after that, waiting for them is all that the owner can do.
 func (concern *Concern) interrupts(a *Assignment) bool {
-	return concern.Code != codePerson || !a.told(concern.ID)
+	once := concern.Code == codePerson || concern.Code == runners.Unconfirmed
+	return concern.Code != runners.OutOfSight && (!once || !a.told(concern.ID))
 }
 
 func (d *Dossier) checkDelivery(a *Assignment) error {

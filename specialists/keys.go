@@ -115,6 +115,8 @@ func (c *Coordinator) reconcile(op operation, d *Dossier, a *Assignment) error {
 		differs = "the target " + string(d.Place.Surface)
 	case op.Worktree != "" && (d.Place.Worktree == nil || d.Place.Worktree.Name != op.Worktree):
 		differs = "the checkout " + d.Place.Checkout
+	case op.isStart && op.On != d.Place.environment():
+		differs = "the machine " + cmp.Or(d.Place.environment(), "that you are on")
 	case op.Supervise && !a.Supervised():
 		differs = "no supervision"
 	case asked.Admits(had), a.Hold != nil && asked.Admits(a.Hold.Wanted):

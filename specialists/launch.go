@@ -39,6 +39,8 @@ func (c *Coordinator) open(ctx context.Context, folder Folder) error {
 	triedBefore := d.Launch.Opening != nil
 	if d.Place.headless() {
 		err = c.Detach(d.Place.Checkout, c.TaskEnvironment(), "host", d.LaunchID())
+	} else if d.Place.Proxied() {
+		err = c.Detach(d.Place.Checkout, c.Caller.Env, "host", d.LaunchID())
 	} else {
 		err = c.openTab(ctx, d)
 	}
@@ -149,6 +151,10 @@ func (s *spawnTimes) due(name string) bool {
 
 // Revive starts `drive` with these arguments unless the lease says that one runs.
 func (c *Coordinator) Revive(lease receipts.Lease, args ...string) error {
+	return c.revive(c.Caller.Env, lease, args...)
+}
+
+func (c *Coordinator) revive(env []string, lease receipts.Lease, args ...string) error {
 	if lease.Taken() {
 		c.spawned.last.Delete(lease.Path)
 		return nil
@@ -156,14 +162,17 @@ func (c *Coordinator) Revive(lease receipts.Lease, args ...string) error {
 	if !c.spawned.due(lease.Path) {
 		return nil
 	}
-	return c.Detach(c.Checkout, c.Caller.Env, "drive", args...)
+	return c.Detach(c.Checkout, env, "drive", args...)
 }
 
 // reviveDrive starts the drive that a specialist's supervised work needs. Outside Orca there is none to reach.
 func (c *Coordinator) reviveDrive(d *Dossier) error {
+	if err := c.reviveProxy(d); err != nil {
+		return err
+	}
 	for _, a := range d.Current {
 		if a.NeedsDrive() && c.Getenv("ORCA_TERMINAL_HANDLE") != "" {
-			return c.Revive(MailboxOf(c.Journal, a.Terms.Supervisor).Lease(), "--pane", a.Terms.Supervisor)
+			return c.revive(c.environmentFor(d), MailboxOf(c.Journal, a.Terms.Supervisor).Lease(), "--pane", a.Terms.Supervisor)
 		}
 	}
 	return nil

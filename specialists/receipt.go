@@ -82,11 +82,12 @@ func (c *Coordinator) Receipt(d *Dossier, a *Assignment) *Receipt {
 	if a.Task != nil {
 		r.Run, r.Task = a.Task.Run, a.Task.ID
 	}
-	if runner, err := c.Runner(d.Runner); err == nil {
+	if runner, err := c.RunnerOf(d.Specialist); err == nil {
 		r.Access += " (" + runner.Traits().Guard + ")"
 		if a.Dispatch != "" {
 			r.Channel = "dispatch, then the runner's " + runner.Traits().Channel
 		}
+		d.describeProxy(r, runner)
 	}
 	return r
 }
@@ -111,7 +112,7 @@ func (d *Dossier) status(a *Assignment) string {
 
 // queued reports whether something else has to end before an assignment can begin.
 func (d *Dossier) queued(a *Assignment) bool {
-	return a.Open() && a.Release == nil && (d.Next().Number != a.Number || d.Activity.Busy && a.Launch != a.Number)
+	return a.Open() && a.Release == nil && (d.Next().Number != a.Number || d.Activity.Busy && (a.Launch != a.Number || d.Place.Proxied()))
 }
 
 func (d *Dossier) steps(a *Assignment) []receipts.Step {

@@ -45,19 +45,27 @@ func (c *Coordinator) prepare(ctx context.Context, op operation, s Specialist, w
 			return nil, problem.Input("outside_scope", "%s cannot save files in %s with access %s; add --write for that folder", s.Name, op.OutputDir, Access(op.Write))
 		}
 	}
-	runner, err := c.Runner(s.Runner)
+	if err := s.checkProxied(op.Request); err != nil {
+		return nil, err
+	}
+	runner, err := c.RunnerOf(s)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.checkRunner(runner, s, &d.Assignment, op.isStart); err != nil {
 		return nil, err
 	}
-	if op.Supervise {
+	if op.Supervise || s.Place.Remote != nil {
 		if d.Terms.Supervisor, err = c.supervisor(ctx, proof); err != nil {
 			return nil, err
 		}
 	}
+	if s.Place.Remote != nil {
+		d.header, err = c.remoteHeader(op.Request)
+		return d, err
+	}
 	attached, err := c.attach(op.From)
+	attached = paragraphs(op.Preface, attached)
 	d.header = s.header(d.Terms, op.Request, runner.Traits().Tools, attached)
 	return d, err
 }
@@ -69,7 +77,7 @@ func (c *Coordinator) checkRunner(runner runners.Runner, s Specialist, a *Assign
 		return nil
 	}
 	err := runner.Check(c.RunnerLaunch(s, a))
-	if !isStart && problem.Is(err, "runner_missing") {
+	if (!isStart || s.Place.Remote != nil) && problem.Is(err, "runner_missing") {
 		return nil
 	}
 	return err

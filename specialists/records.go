@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"orca-delegate/specialists/runners"
+	"orca-delegate/specialists/runners/adopted"
 	"orca-delegate/surface"
 	"orca-delegate/surface/process"
 )
@@ -56,6 +57,9 @@ type Place struct {
 	Chosen    bool            `json:"chosen,omitempty"`    // by the user, where it could not be proven
 	Shell     string          `json:"shell,omitempty"`     // the coordinator's, which new tabs are taken to run too
 	Worktree  *Worktree       `json:"worktree,omitempty"`
+	Transport string          `json:"transport,omitempty"` // the one that its coordinator insisted on
+	Adopted   *adopted.Tab    `json:"adopted,omitempty"`
+	Remote    *Remote         `json:"remote,omitempty"`
 }
 
 // Worktree is a separate checkout that was asked for by name.
@@ -112,6 +116,9 @@ type Activity struct {
 	Question string    `json:"question,omitempty"` // that waits for a person in the tab
 	Asked    time.Time `json:"asked,omitzero"`
 	Switched bool      `json:"switched,omitempty"` // to a conversation other than the specialist's
+
+	Unsure  runners.Unsure `json:"unsure,omitzero"`
+	Doubted time.Time      `json:"doubted,omitzero"`
 }
 
 // Progress is a running turn so far. Like Activity, it is replaced.

@@ -69,6 +69,9 @@ func (c *Coordinator) recoverOne(ctx context.Context, one assigned, abandon bool
 	case one.hostDied:
 		return c.brief(one.Dossier, one.a, ticket), one.lostContact()
 	}
+	if err := one.allowNudge(one.a); err != nil {
+		return nil, err
+	}
 	return c.Follow(ctx, ticket, Request{Endpoint: Handoff, Timeout: recoverPatience})
 }
 

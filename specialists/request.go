@@ -45,11 +45,13 @@ type Request struct {
 
 	Runner, Model, Effort       string
 	Target, Workspace, Worktree string
+	On                          string // a saved environment of Orca's to run on; Workspace is then one of its own
 	Project                     string
 	Fork                        bool // start from a copy of the caller's conversation
 	Resume                      bool // start a specialist that has exited again, from its saved conversation
 
 	From       []string // specialists or files whose whole reports go with the brief
+	Preface    string   // goes before the brief
 	Without    []string // scouts and planners whose reports are knowingly left out
 	Checks     []string
 	TimeLimit  time.Duration

@@ -101,7 +101,7 @@ func (d *Dossier) checkIdentity(r Request) error {
 	}
 	for _, fixed := range [][3]string{
 		{"runner", r.Runner, d.Runner}, {"role", r.Role, d.Charter.Role}, {"target", r.Target, string(d.Place.Surface)},
-		{"worktree", r.Worktree, worktree}, {"project", r.Project, d.Project},
+		{"worktree", r.Worktree, worktree}, {"project", r.Project, d.Project}, {"machine", r.On, d.Place.environment()},
 	} {
 		if fixed[1] != "" && !strings.EqualFold(fixed[1], fixed[2]) {
 			return problem.Input("identity_fixed", "the %s of %s is %q and cannot change; start a specialist under another name",
@@ -117,7 +117,7 @@ func (d *Dossier) checkIdentity(r Request) error {
 // checkRoutable allows a follow-up only where the process and the conversation are known to be the specialist's.
 func (d *Dossier) checkRoutable(r Request) error {
 	switch state := d.State(); {
-	case state == Unknown:
+	case state == Unknown && !d.Place.Proxied(): // a proxy queues it until the agent is in sight again
 		return d.lostContact()
 	case !d.Closed.IsZero():
 		return problem.Failed("specialist_closed", "%s was closed; start a fresh one", d.Name).Then("start", d.Name, "--file", "-")

@@ -123,6 +123,9 @@ func (c *Coordinator) depth() (int, error) {
 
 // place decides where a new specialist runs.
 func (c *Coordinator) place(ctx context.Context, op operation, proof surface.Proof) (Place, error) {
+	if op.On != "" {
+		return c.remotePlace(ctx, op, proof)
+	}
 	choice, err := surface.Choose(proof, op.Target, op.Workspace)
 	if err != nil {
 		return Place{}, err
@@ -142,6 +145,7 @@ func (c *Coordinator) place(ctx context.Context, op operation, proof surface.Pro
 	if err := orca.Require(orcaclient.Terminals); err != nil {
 		return place, err
 	}
+	place.Transport = c.Getenv(orcaclient.TransportVariable)
 	if choice.Chosen {
 		workspace, err := orca.ShowWorktree(ctx, c.selector(choice.Workspace))
 		if err != nil {
@@ -160,9 +164,14 @@ func (c *Coordinator) place(ctx context.Context, op operation, proof surface.Pro
 	return place, err
 }
 
+func isSelector(workspace string) bool {
+	kind, _, found := strings.Cut(workspace, ":")
+	return found && slices.Contains([]string{"id", "path", "branch", "name", "issue"}, kind)
+}
+
 // selector lets a workspace be given as a plain path.
 func (c *Coordinator) selector(workspace string) string {
-	if kind, _, found := strings.Cut(workspace, ":"); found && slices.Contains([]string{"id", "path", "branch", "name", "issue"}, kind) {
+	if isSelector(workspace) {
 		return workspace
 	}
 	if workspace == "current" {

@@ -52,14 +52,14 @@ func (c *Coordinator) Steer(ctx context.Context, r Request) (*Receipt, error) {
 		return nil, err
 	}
 	running := d.Running()
-	switch runner, err := c.Runner(d.Runner); {
+	switch runner, err := c.RunnerOf(d.Specialist); {
 	case err != nil:
 		return nil, err
 	case d.hostDied:
 		return nil, d.lostContact()
 	case running == nil:
 		return nil, problem.Failed("not_running", "%s has no turn to correct; send the text as its next brief", d.Name).Then("send", d.Name, "--file", "-")
-	case d.Place.headless() || !runner.Traits().Steers:
+	case d.Place.Detached() || !runner.Traits().Steers:
 		return nil, problem.Input("cannot_steer", "%s cannot be steered mid-turn; send without --steer to queue the text, or cancel first", d.Name).Then("send", d.Name, "--file", "-")
 	}
 	id := "steer-" + receipts.Hash(r.Key, r.Brief)[:10]
@@ -130,6 +130,9 @@ func (c *Coordinator) cancel(ctx context.Context, d *Dossier) (*Cancelled, error
 		if err != nil {
 			return nil, err
 		}
+	}
+	if err := c.reviveProxy(d); err != nil {
+		return nil, err
 	}
 	d, stopped, err := d.await(ctx, actPatience, func(d *Dossier) bool {
 		return d.hostDied || d.Running() == nil || d.Running().Cancel == nil

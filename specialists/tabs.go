@@ -28,7 +28,7 @@ func (c *Coordinator) Attach(ctx context.Context, name string) (*Attached, error
 	if d.Terminal() == "" {
 		return nil, problem.Failed("no_tab", "%s has no tab", d.Name).Then("peek", d.Name)
 	}
-	orca, err := c.Orca(ctx)
+	orca, err := c.orcaOf(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,9 @@ func (c *Coordinator) Attach(ctx context.Context, name string) (*Attached, error
 
 // FindTerminal finds the specialist's tab as Orca knows it now: by its pane, which outlives a handle, never by a title.
 func (d *Dossier) FindTerminal(ctx context.Context, orca *orcaclient.Client) (orcaclient.Terminal, error) {
+	if tab := d.Place.Adopted; tab != nil {
+		return orca.ResolvePane(ctx, tab.Pane, tab.Terminal)
+	}
 	if claim := d.Launch.Claim; claim != nil && claim.Pane != "" {
 		return orca.ResolvePane(ctx, claim.Pane, claim.Terminal)
 	}
@@ -79,7 +82,7 @@ func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Cl
 	if d.hostDied {
 		return nil, d.lostContact()
 	}
-	if !surface.ByPerson(c.Caller) && (!d.Place.headless() || discard) {
+	if !surface.ByPerson(c.Caller) && (!d.Place.headless() && d.Place.Adopted == nil || discard) {
 		question := fmt.Sprintf("Close the tab of %s?", d.Name)
 		if discard {
 			question = fmt.Sprintf("Close %s and remove its worktree, with any unsaved work and other terminals in it?", d.Name)
@@ -92,7 +95,12 @@ func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Cl
 		return nil, err
 	}
 	result := &Closed{Specialist: d.Name}
-	if d.Terminal() == "" {
+	if d.Place.Remote != nil {
+		err = c.closeRemote(ctx, d)
+		result.TabClosed = err == nil
+		return result, err
+	}
+	if d.Terminal() == "" || d.Place.Adopted != nil { // an adopted tab stays the user's
 		return result, nil
 	}
 	orca, err := c.Orca(ctx)

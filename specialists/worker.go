@@ -209,5 +209,8 @@ func (c *Coordinator) SendFiles(name string, paths []string) ([]reports.File, []
 	if err != nil {
 		return nil, nil, err
 	}
+	if d.Place.Remote != nil {
+		return nil, nil, problem.Input("remote_limit", "%s is on another machine, which has no inbox of ours; put the text in its brief", d.Name)
+	}
 	return reports.CopyFiles(c.Checkout, c.absAll(paths), d.InboxDir())
 }

@@ -9,6 +9,7 @@ import (
 	"orca-delegate/plugin"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/host"
+	"orca-delegate/specialists/remote"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/supervise"
 )
@@ -28,6 +29,9 @@ func (p *program) processes() []*cobra.Command {
 				return err
 			}
 			return host.Run(ctx, c, args[0], tools)
+		}),
+		p.process("envoy", cobra.NoArgs, func(ctx context.Context, c *specialists.Coordinator, _ []string) error {
+			return remote.Envoy(ctx, c, os.Stdin, os.Stdout)
 		}),
 		{Use: "hook ADDRESS", Hidden: true, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) {
 			if err := runners.Hook(args[0], os.Stdin, os.Stdout); err != nil {

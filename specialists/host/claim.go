@@ -24,7 +24,7 @@ func claim(c *specialists.Coordinator, launchID string) (d *specialists.Dossier,
 		if d, err = folder.Read(); err != nil {
 			return problem.Input("launch_unknown", "the journal in %s has no launch %q (%w)", c.Journal.Home, launchID, err).Then("list")
 		}
-		if d.Launch.Number != number || d.Launch.Claim != nil || d.Launch.Exit != nil {
+		if d.Launch.Number != number || d.Launch.Claim != nil && !d.Place.Proxied() || d.Launch.Exit != nil {
 			return problem.Failed("already_claimed", "this launch of %s was claimed or abandoned before, so nothing was started here", d.Name).Then("show", d.Name)
 		}
 		return nil
@@ -55,6 +55,9 @@ func claim(c *specialists.Coordinator, launchID string) (d *specialists.Dossier,
 			return err
 		}
 		d.Launch.Claim = &specialists.Claim{At: receipts.Now(), Host: self, Terminal: c.Getenv("ORCA_TERMINAL_HANDLE"), Pane: c.Getenv("ORCA_PANE_KEY")}
+		if d.Place.Proxied() { // those are its coordinator's
+			d.Launch.Claim.Terminal, d.Launch.Claim.Pane = "", ""
+		}
 		return folder.LaunchLog(number).AppendHeld(held, specialists.Launch{Claim: d.Launch.Claim})
 	})
 	if err != nil {

@@ -92,7 +92,9 @@ func (h *host) settle(t *turn, result outcome) {
 		})
 		if report.Path != "" { // else the host is being ended with no journal, and a reader settles from the transcript
 			var settlement specialists.Settlement
-			if a.Supervised() && (result.Ending == runners.Completed || result.Ending == runners.UserInterrupted) {
+			if d.Place.Remote != nil {
+				settlement = remoteSettlement(a, result.Ending)
+			} else if a.Supervised() && (result.Ending == runners.Completed || result.Ending == runners.UserInterrupted) {
 				settlement = h.reportToOrca(t.work, d, a, report, hasTools)
 			}
 			h.persist(func() error { return d.Settle(a, result.Turn, settlement) })

@@ -36,6 +36,8 @@ func (h *host) observe(event runners.Event) {
 		if activity.Question != event.Question {
 			activity.Question, activity.Asked = event.Question, receipts.Now()
 		}
+	case runners.Unsure:
+		activity.Unsure, activity.Doubted = event, receipts.Now()
 	case runners.Unblocked:
 		activity.Question = ""
 	case runners.Started, runners.Ended:

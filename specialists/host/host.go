@@ -23,7 +23,6 @@ import (
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/config"
 	"orca-delegate/specialists/runners"
-	"orca-delegate/surface"
 )
 
 // Tools are offered to the specialist's model. Call gets the coordinator that stands for the specialist.
@@ -78,7 +77,9 @@ func Run(ctx context.Context, c *specialists.Coordinator, launchID string, tools
 		defer func() { _ = file.Close() }()
 		h.log = slog.New(slog.NewTextHandler(file, nil))
 	}
+	c.KeepTransport(d)
 	h.openSession(cmp.Or(d.Next(), d.Last()))
+	h.resume()
 	defer h.updateBoard()
 	return h.loop()
 }
@@ -95,6 +96,9 @@ func (h *host) loop() error {
 		}
 		select {
 		case <-told:
+			if h.d.Place.Proxied() {
+				return nil // its agent goes on, and the next reader starts another host
+			}
 			told = nil
 			h.stop("its tab was closed or its host was ended")
 		case <-watcher.Changed():
@@ -159,7 +163,7 @@ func (h *host) advance() error {
 	case h.stopping != "" || h.gone != nil || h.reopening:
 	case next != nil && h.ready != nil:
 		return h.offer(next)
-	case next == nil && d.Place.Surface == surface.Task:
+	case next == nil && d.Place.Detached():
 		_, err = d.EndLaunch(problem.Failed("rested", specialists.Rested), func(now *specialists.Dossier) bool { return now.Next() == nil })
 	}
 	return err
@@ -177,7 +181,7 @@ func (h *host) openSession(a *specialists.Assignment) {
 	}
 	h.openedWith, h.configured, h.ready = slices.Clone(launch.Write), configuration{a.Number, a.Wanted()}, nil
 	var err error
-	if h.runner, err = h.c.Runner(h.d.Runner); err == nil {
+	if h.runner, err = h.adapter(); err == nil {
 		h.session, err = h.runner.Open(launch, func(event runners.Event) { h.post(func() { h.observe(event) }) })
 	}
 	if err != nil {

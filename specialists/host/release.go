@@ -39,7 +39,7 @@ func (h *host) offer(a *specialists.Assignment) error {
 			return nil
 		}
 		return h.d.AssignmentLog(a.Number).Append(specialists.Assignment{Hold: &hold})
-	case a.Supervised() && a.Dispatch == "":
+	case a.Supervised() && a.Dispatch == "" && (h.d.Place.Remote == nil || a.Task == nil): // a remote Dispatch is made by the delivery
 		return nil
 	}
 	return h.release(a, effective)

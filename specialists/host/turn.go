@@ -54,7 +54,7 @@ func (h *host) begin(a *specialists.Assignment, prompt runners.Prompt, settings 
 		timer := time.AfterFunc(limit, func() { h.post(func() { h.cancel(t, "it passed its time limit of "+limit.String()) }) })
 		context.AfterFunc(t.work, func() { timer.Stop() })
 	}
-	if a.Supervised() {
+	if a.Supervised() && h.d.Place.Remote == nil {
 		go h.beat(t.work, h.d, a)
 	}
 	h.running.Store(t)
@@ -114,7 +114,7 @@ func (h *host) tend(t *turn) error {
 		return nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.Questions)) {
-		if a.Supervised() && !t.relayed[id] {
+		if a.Supervised() && h.d.Place.Remote == nil && !t.relayed[id] {
 			t.relayed[id] = true
 			go h.relayQuestion(t.work, h.d, a, id)
 		}

@@ -47,6 +47,18 @@ type Blocked struct{ Question string }
 // Unblocked says that the person answered.
 type Unblocked struct{}
 
+// Unsure says that the agent's state, or a prompt's fate, cannot be told. The zero value ends that.
+type Unsure struct {
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
+}
+
+// The codes of Unsure.
+const (
+	OutOfSight  = "out_of_sight"     // the agent cannot be reached; that may pass, so it ends no wait early
+	Unconfirmed = "send_unconfirmed" // a prompt may have arrived
+)
+
 // Ended is the one ending of a delivered prompt. A runner's own retry is no ending.
 type Ended struct{ Turn Turn }
 
@@ -66,6 +78,7 @@ func (Progress) event()  {}
 func (Wrote) event()     {}
 func (Blocked) event()   {}
 func (Unblocked) event() {}
+func (Unsure) event()    {}
 func (Ended) event()     {}
 func (Aside) event()     {}
 func (Exited) event()    {}

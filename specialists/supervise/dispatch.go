@@ -36,7 +36,8 @@ func (dr *drive) advance(ctx context.Context, d *specialists.Dossier, a *special
 }
 
 func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
-	if a.Task != nil && d.Launch.Claim == nil {
+	remote := d.Place.Remote // its host makes the Dispatch, and finds out first what the Task must hold
+	if a.Task != nil && (d.Launch.Claim == nil || remote != nil) || remote != nil && remote.Worker == "" {
 		return nil
 	}
 	orca, from, err := dr.reach(ctx)
@@ -44,7 +45,7 @@ func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specia
 		return err
 	}
 	if a.Task == nil {
-		if a.Task, err = dr.createTask(ctx, orca, from, d, a); err != nil || d.Launch.Claim == nil {
+		if a.Task, err = dr.createTask(ctx, orca, from, d, a); err != nil || d.Launch.Claim == nil || remote != nil {
 			return err
 		}
 	}
@@ -99,6 +100,11 @@ func (dr *drive) createTask(ctx context.Context, orca *orcaclient.Client, from o
 	}
 	// The brief goes through the runner's own channel: Orca would alter it, and takes no request over 1 MiB.
 	spec := fmt.Sprintf("%s (assignment %s; its whole brief follows)", textfile.OneLine(prompt.Brief, 80), prompt.ID)
+	if remote := d.Place.Remote; remote != nil && remote.Bare {
+		if spec, err = d.TaskSpec(a); err != nil {
+			return nil, err
+		}
+	}
 	task, purpose := &specialists.Task{Run: run}, "task in "+run
 	if requestID, tried := a.Requests[purpose]; tried && requestID == "" {
 		existing, err := orca.ListTasks(ctx, run)

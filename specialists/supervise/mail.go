@@ -190,8 +190,14 @@ func (r *reader) route(message orcaclient.Message) (handled bool, err error) {
 		dispatch = sender
 	}
 	d, a, err := r.c.Resolve(r.c.DispatchPointer(dispatch))
+	if a == nil && err == nil && strings.HasPrefix(message.From, "dispatch:") { // a remote worker can write before its start is answered
+		d, a, err = r.c.Resolve(r.c.DispatchPointer(details.TaskID))
+	}
 	if a == nil {
 		return false, err
+	}
+	if d.Place.Remote != nil && message.Type != orcaclient.MailQuestion {
+		return keepRemote(d, a, message)
 	}
 	fromWorker := details.Rejection == nil || d.Launch.Claim != nil && message.SenderPaneKey == d.Launch.Claim.Pane
 	switch message.Type {

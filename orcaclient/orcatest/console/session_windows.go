@@ -13,3 +13,6 @@ func Shell(string) *exec.Cmd { return exec.Command("powershell.exe", "-NoLogo", 
 func startSession(pty xpty.Pty, shell *exec.Cmd) error { return pty.Start(shell) }
 
 func hangUp(shell *os.Process) { _ = shell.Kill() }
+
+// Foreground gives "": a Windows console has no foreground process group.
+func (*Console) Foreground() string { return "" }

@@ -64,6 +64,7 @@ func methods(version Version) map[string]method {
 		"terminal.close":          onTerminal((*Runtime).closeTerminal),
 		"terminal.closeTab":       onTerminal((*Runtime).closeTerminal),
 		"terminal.agentStatus":    onTerminal((*Runtime).agentStatus),
+		"terminal.inspectProcess": onTerminal((*Runtime).inspectProcess),
 		"terminal.isRunningAgent": rpc((*Runtime).isRunningAgent, "terminal"),
 
 		"orchestration.runCreate":     rpc((*Runtime).createRun, "objective", "from"),

@@ -57,6 +57,10 @@ func (r *Runtime) isRunningAgent(c *call) (object, error) {
 	return object{"isRunningAgent": err == nil && t.agentStatus() != ""}, nil
 }
 
+func (r *Runtime) inspectProcess(_ *call, t *terminal) (object, error) {
+	return object{"process": object{"foregroundProcess": nullable(t.console.Foreground())}}, nil
+}
+
 // typeKeys writes text, pauses, and writes the keys that submit or interrupt it.
 func (r *Runtime) typeKeys(c *call, t *terminal, text, suffix string) (err error) {
 	write := func(keys string) {
