@@ -163,6 +163,7 @@ type Settlement struct {
 	Code      string         `json:"code,omitempty"` // the problem that kept it from running
 	Abandoned bool           `json:"abandoned,omitempty"`
 	Usage     runners.Usage  `json:"usage,omitzero"`
+	Effective Settings       `json:"effective,omitzero"` // some runners say only at the end
 }
 
 // Open reports whether the assignment has yet to end.
@@ -186,6 +187,9 @@ func (a *Assignment) Effective() (effective Settings) {
 	}
 	if a.Started != nil {
 		effective = a.Started.Effective.Or(effective)
+	}
+	if a.Settled != nil {
+		effective = a.Settled.Effective.Or(effective)
 	}
 	return effective
 }

@@ -60,7 +60,7 @@ func (d *Dossier) settleHeld(held receipts.Held, number int, turn runners.Turn, 
 		if _, err := reports.Save(d.ReportDir(number), d.Draft(&a, turn)); err != nil {
 			return nil, err
 		}
-		settlement.At, settlement.Usage = receipts.Now(), turn.Usage
+		settlement.At, settlement.Usage, settlement.Effective = receipts.Now(), turn.Usage, Settings{turn.Model, turn.Effort}
 		settlement.Ending = cmp.Or(settlement.Ending, turn.Ending)
 		settlement.Evidence = cmp.Or(settlement.Evidence, turn.Error, "the runner ended the turn")
 		return &Assignment{Settled: &settlement}, nil

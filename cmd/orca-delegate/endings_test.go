@@ -59,7 +59,7 @@ func TestEveryEndingOfRealPi(t *testing.T) {
 	hold("f")
 	w.Tab(w.OK(t, "show", "scout").String("terminal")).Close(t)
 	w.Fails(t, 1, "exited", "wait", "scout")
-	w.Fails(t, 1, "no_tab", "attach", "scout")
+	orcatest.Eventually(t, "Orca has let the tab go", func() bool { return w.Run(t, "attach", "scout").String("code") == "no_tab" })
 	w.OK(t, "report", "scout", "--assignment", "4").Has(t, "text", delegatetest.Findings(200_000))
 }
 

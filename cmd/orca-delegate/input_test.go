@@ -156,3 +156,12 @@ func TestHelpAndCompletion(t *testing.T) {
 		t.Errorf("--verbose logged %q", out.Stderr)
 	}
 }
+
+func TestWithItsHostGoneAHookRefusesWritesAndNothingElse(t *testing.T) {
+	w := newWorld(t)
+	for event, exit := range map[string]int{"PreToolUse": 2, "UserPromptSubmit": 1} {
+		if out := w.Stdin(`{"hook_event_name":"`+event+`"}`).Plain(t, "hook", filepath.Join(t.TempDir(), "gone")); out.Exit != exit {
+			t.Errorf("%s: %+v", event, out)
+		}
+	}
+}

@@ -107,3 +107,16 @@ runners:
 	w.OK(t, "start", "scout", "/look", "--runner", "other", "--wait").Has(t, "delivery", "unverified", "report.text", "more \n")
 	w.OK(t, "send", "scout", "again", "--wait").Has(t, "report.text", "more more \n")
 }
+
+func TestRunnersWithoutOurToolsReportInTheirFinalAnswer(t *testing.T) {
+	for _, runner := range []string{"claude", "codex", "opencode"} {
+		t.Run(runner, func(t *testing.T) {
+			w := newWorld(t, runner)
+			modeltest.Trust(t, w.Home, w.Workspace)
+			run := w.OK(t, "start", "scout", `say Found it.\n\nSTATUS: done\nSUMMARY: all there`, "--runner", runner, "--supervise", "--wait").Has(t,
+				"report.status", "done", "report.summary", "all there").String("run")
+			tasksOf(t, w, run).Has(t, "result.tasks.0.status", "completed")
+			w.Fails(t, 1, "unreported", "send", "scout", "say no status", "--wait")
+		})
+	}
+}
