@@ -45,13 +45,16 @@ func replace(path string, content []byte, durable bool) error {
 	if err != nil {
 		return unusable(err)
 	}
-	_, err = draft.Write(content)
-	if err == nil && durable {
-		err = draft.Sync()
-	}
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = robustio.Rename(draft.Name(), path)
-	}
+	err = guarded(path, content, func(part []byte) error {
+		written, err := draft.Write(part)
+		if err == nil && durable {
+			err = draft.Sync()
+		}
+		if err = errors.Join(err, draft.Close()); err != nil || written < len(content) {
+			return err
+		}
+		return robustio.Rename(draft.Name(), path)
+	})
 	if err != nil {
 		_ = os.Remove(draft.Name()) // best effort: nothing reads drafts
 		return unusable(err)

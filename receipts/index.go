@@ -49,7 +49,7 @@ func Mark(path string) error {
 	if err := MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, nil, 0o600); err != nil {
+	if err := guarded(path, nil, func([]byte) error { return os.WriteFile(path, nil, 0o600) }); err != nil {
 		return unusable(err)
 	}
 	return syncFolder(filepath.Dir(path))

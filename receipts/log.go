@@ -92,10 +92,10 @@ func appendLine(path string, end int64, line []byte) error {
 		return unusable(err)
 	}
 	if err = file.Truncate(end); err == nil { // a torn line would spoil this one
-		_, err = file.WriteAt(line, end)
-	}
-	if err == nil {
-		err = file.Sync()
+		err = guarded(path, line, func(line []byte) error {
+			_, err := file.WriteAt(line, end)
+			return errors.Join(err, file.Sync())
+		})
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		return unusable(err)

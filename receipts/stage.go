@@ -23,4 +23,7 @@ type Step struct {
 }
 
 // Now is the time for a record. Times are shown and bound patience; no guarantee rests on them.
-func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+func Now() time.Time { return clock().UTC().Truncate(time.Microsecond) }
+
+// Since is the age of a record. It is negative after the clock was set back.
+func Since(recorded time.Time) time.Duration { return Now().Sub(recorded) }

@@ -57,7 +57,7 @@ func (d *Dossier) Concern(a *Assignment) *Concern {
 		return &Concern{question, d.asked(next.Questions[question])}
 	case next.Release == nil && slices.ContainsFunc(d.Current, (*Assignment).Unreported):
 		return &Concern{"unreported", d.unreported()}
-	case d.Launch.Claim != nil || time.Since(d.awaitingClaimSince()) < claimPatience:
+	case d.Launch.Claim != nil || receipts.Since(d.awaitingClaimSince()) < claimPatience:
 		return nil
 	case d.Launch.Tab != nil:
 		return &Concern{"stuck", problem.Ask(problem.User, codeTabStuck,

@@ -88,7 +88,7 @@ func (c *Coordinator) earlier(op operation) (*Ticket, error) {
 		if op.Again {
 			return nil, nil
 		}
-		if !op.isStart || time.Since(a.Settled.At) > startReplays {
+		if !op.isStart || receipts.Since(a.Settled.At) > startReplays {
 			return nil, problem.Ask(problem.Coordinator, "already_done",
 				"%s has had this brief: assignment %d, ended %s. Read its report, or repeat the call with --again",
 				d.Name, a.Number, a.Settled.Ending).Then("report", d.Name, "--assignment", strconv.Itoa(a.Number))

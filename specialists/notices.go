@@ -141,7 +141,7 @@ func (d *Dossier) notice(a *Assignment) (*Notice, error) {
 	case !a.Open():
 	case concern != nil && a == d.Next():
 		what, notice.Problem = concern.ID, concern.Problem
-	case a.Terms.Overdue > 0 && time.Since(a.Recorded) > a.Terms.Overdue:
+	case a.Terms.Overdue > 0 && receipts.Since(a.Recorded) > a.Terms.Overdue:
 		what, notice.Problem = toldOverdue, problem.Pending("overdue",
 			"%s is still %s after %s. It was not prompted; you will be woken when it ends", d.Name, d.status(a), a.Terms.Overdue).Then("peek", d.Name)
 	default:

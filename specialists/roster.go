@@ -24,7 +24,7 @@ const (
 
 // newID sorts by age, and ends with a tag by which the roster is searched for a name without opening a file.
 func newID(name string) string {
-	return strconv.FormatInt(time.Now().UnixMilli(), 36) + strings.ToLower(rand.Text()[:5]) + nameTag(name)
+	return strconv.FormatInt(receipts.Now().UnixMilli(), 36) + strings.ToLower(rand.Text()[:5]) + nameTag(name)
 }
 
 func nameTag(name string) string { return "-" + receipts.Hash(strings.ToLower(name))[:4] }
@@ -162,7 +162,7 @@ func (c *Coordinator) Names() (names []string) {
 // finished reports whether the specialist has no process, and nothing is owed to its owner or to Orca.
 func (d *Dossier) finished() bool {
 	return d.Launch.Exit != nil && !slices.ContainsFunc(d.Current, func(a *Assignment) bool {
-		return !a.over() && (a.Terms.Endpoint == Notify || a.NeedsDrive() || time.Since(a.Recorded) < keptUnread)
+		return !a.over() && (a.Terms.Endpoint == Notify || a.NeedsDrive() || receipts.Since(a.Recorded) < keptUnread)
 	})
 }
 
