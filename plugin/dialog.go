@@ -30,7 +30,7 @@ type decision struct {
 	question string
 	options  []string
 	// accept acts on any option but the first, and returns the fields to change when the call is repeated.
-	accept func(option string) (map[string]any, error)
+	accept func(option string) (json.RawMessage, error)
 }
 
 // decide runs an action, and again after each decision that it needs and the user gives.
@@ -54,11 +54,11 @@ func (t Toolbox) decide(ctx context.Context, call *Call, dialog Dialog, action A
 			return result, err
 		}
 		changes, err := d.accept(option)
-		if err == nil {
-			arguments, err = amend(arguments, changes)
-		}
 		if err != nil {
 			return result, err
+		}
+		if changes != nil {
+			arguments = amend(arguments, changes)
 		}
 	}
 }
@@ -87,7 +87,7 @@ func decisionFor(call *Call, action Action, p *problem.Problem) *decision {
 	}
 	switch command := p.Next[1]; {
 	case command == "approve" && len(p.Next) > 2:
-		return &decision{p.Message, []string{optionNo, optionYes}, func(string) (map[string]any, error) {
+		return &decision{p.Message, []string{optionNo, optionYes}, func(string) (json.RawMessage, error) {
 			_, err := call.Approve(specialists.Approval{Subject: p.Next[2], InDialog: true})
 			return nil, err
 		}}
@@ -97,7 +97,7 @@ func decisionFor(call *Call, action Action, p *problem.Problem) *decision {
 			return nil
 		}
 		question := "Let this project's commands run, until they change?\n" + strings.Join(configured.ProjectCommands(), "\n")
-		return &decision{question, []string{optionNo, optionYes}, func(string) (map[string]any, error) { return nil, configured.Trust() }}
+		return &decision{question, []string{optionNo, optionYes}, func(string) (json.RawMessage, error) { return nil, configured.Trust() }}
 	case command == "surface" && action.Name != "surface" && action.takes("target"):
 		return surfaceDecision(action, p)
 	}
@@ -110,29 +110,23 @@ func surfaceDecision(action Action, p *problem.Problem) *decision {
 	if action.takes("workspace") {
 		options = append(options, optionOrca)
 	}
-	return &decision{"Where should the specialist run?\norca-delegate: " + doubt, options, func(option string) (map[string]any, error) {
+	return &decision{"Where should the specialist run?\norca-delegate: " + doubt, options, func(option string) (json.RawMessage, error) {
 		switch option {
 		case optionTask:
-			return map[string]any{"target": "task"}, nil
+			return json.RawMessage(`{"target":"task"}`), nil
 		case optionOrca:
-			return map[string]any{"target": "orca", "workspace": "current"}, nil
+			return json.RawMessage(`{"target":"orca","workspace":"current"}`), nil
 		}
 		return nil, problem.New(problem.KindNative, "surface_native", "The user chose your own mechanism, so nothing was started: delegate with that.")
 	}}
 }
 
-func amend(arguments json.RawMessage, changes map[string]any) (json.RawMessage, error) {
-	if changes == nil {
-		return arguments, nil
+// amend lays the fields of changes over those of arguments. Changes that are no object are left for the action to refuse.
+func amend(arguments, changes json.RawMessage) json.RawMessage {
+	fields := map[string]json.RawMessage{}
+	if json.Unmarshal(arguments, &fields) != nil || json.Unmarshal(changes, &fields) != nil {
+		return changes
 	}
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal(arguments, &given); err != nil {
-		return nil, err
-	}
-	for name, value := range given {
-		if _, changed := changes[name]; !changed {
-			changes[name] = value
-		}
-	}
-	return json.Marshal(changes)
+	amended, _ := json.Marshal(fields) // they came from JSON
+	return amended
 }

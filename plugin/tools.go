@@ -22,6 +22,7 @@ const (
 // Toolbox is the table of actions as one host's model sees it.
 type Toolbox struct {
 	Direct   []string      // the actions that get a tool of their own
+	Hidden   []string      // the fields of delegate that mean nothing on this host
 	Wakes    bool          // whether the host can be woken
 	Patience time.Duration // how long one call may block; zero means no limit
 }
@@ -102,6 +103,9 @@ func (t Toolbox) Use(ctx context.Context, call *Call, dialog Dialog, tool string
 	action, arguments, err := resolve(tool, arguments)
 	if err != nil {
 		return t.reply(nil, err)
+	}
+	if action.Name == "plan run" && t.Wakes {
+		arguments = amend(json.RawMessage(`{"notify":true}`), arguments)
 	}
 	result, err := t.decide(ctx, call, dialog, action, arguments)
 	switch {

@@ -75,6 +75,9 @@ func (t Toolbox) describeDelegate() (Tool, error) {
 		{"resume"},
 		{"again"},
 	} {
+		if slices.Contains(t.Hidden, shown[0]) {
+			continue
+		}
 		field := all.Properties[shown[0]]
 		field.Description = shown[1]
 		schema.Properties[shown[0]], schema.PropertyOrder = field, append(schema.PropertyOrder, shown[0])

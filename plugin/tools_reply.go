@@ -122,9 +122,8 @@ func (t Toolbox) explain(reply *Reply, p *problem.Problem) {
 
 // carriesAgentText picks the messages that repeat a question, a screen or a runner's error.
 func carriesAgentText(p *problem.Problem) bool {
-	return p.Kind == problem.KindQuestion && p.Decider == problem.Coordinator && len(p.Next) > 1 && p.Next[1] == "answer" ||
-		p.Kind == problem.KindFailed && len(p.Next) > 1 && p.Next[1] == "report" ||
-		slices.Contains([]string{"waiting_for_person", "tab_stuck"}, p.Code)
+	next := func(word string) bool { return slices.Contains(p.Next[:min(len(p.Next), 3)], word) }
+	return next("answer") || next("report") || slices.Contains([]string{"waiting_for_person", "tab_stuck", "plan_stopped"}, p.Code)
 }
 
 // nextCall restates a problem's next command as a tool call.

@@ -8,7 +8,7 @@ import (
 //go:embed tools_skill.md
 var skill string
 
-const planGuide = `Call the tool specialists with the action "plan run" and args {"text": PLAN}, or {"file": PATH}. PLAN is YAML:
+const planGuide = `Call the tool specialists with the action "plan run" and args {"plan": PLAN}, or {"file": PATH}. PLAN is YAML:
 
     name: add-cache
     steps:
@@ -19,7 +19,8 @@ const planGuide = `Call the tool specialists with the action "plan run" and args
          brief: Review the change., done_when: Every finding has a severity.}
 
 The kinds are search, implementation, review, debug, refactor, test and docs. A step gets the whole reports of those
-that it needs. Steps that can run together must not write the same files. The plan runs in the background.`
+that it needs. Steps that can run together must not write the same files. The plan runs in the background;
+where you can be woken, the call returns at once and its result or question wakes you.`
 
 // Skill returns the file SKILL.md. An unlisted skill costs nothing until the model is pointed to it.
 func Skill(listed bool) []byte {

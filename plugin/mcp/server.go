@@ -12,6 +12,7 @@ import (
 
 	"orca-delegate/plugin"
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/textfile"
 )
 
 const name = "orca-delegate"
@@ -37,7 +38,8 @@ type server struct {
 // Serve answers one host until it hangs up.
 func Serve(ctx context.Context, c *specialists.Coordinator, transport sdk.Transport, options Options) error {
 	s := &server{base: c, toolbox: plugin.Toolbox{
-		Direct: []string{"wait", "list", "peek", "report", "answer", "files", "adopt", "finish"}, Patience: options.Patience,
+		Direct: []string{"wait", "list", "peek", "report", "answer", "files", "adopt", "finish"},
+		Hidden: []string{"fork"}, Patience: options.Patience,
 	}}
 	tools, err := s.toolbox.Tools()
 	if err != nil {
@@ -68,7 +70,8 @@ func planPrompt(_ context.Context, request *sdk.GetPromptRequest) (*sdk.GetPromp
 
 func (s *server) use(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	s.awaitAcknowledgements()
-	call := &plugin.Call{Coordinator: s.caller(request), Progress: progress(ctx, request)}
+	call := &plugin.Call{Coordinator: s.caller(request)}
+	reportProgress(ctx, request, call)
 	reply := s.toolbox.Use(ctx, call, dialog(request.Session), request.Params.Name, request.Params.Arguments)
 	// A host that gave up on the call drops its answer. Otherwise ctx ends once the answer is written.
 	if ctx.Err() == nil {
@@ -97,25 +100,29 @@ func (s *server) caller(request *sdk.CallToolRequest) *specialists.Coordinator {
 	return s.base.AsAgent("mcp", s.base.Caller.Dir, variables...)
 }
 
-func progress(ctx context.Context, request *sdk.CallToolRequest) func([]specialists.Summary) {
+// reportProgress passes on each line that a call says, and now and then the state of those that it waits for.
+func reportProgress(ctx context.Context, request *sdk.CallToolRequest, call *plugin.Call) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
-		return nil
+		return
 	}
 	var last time.Time
 	var sent float64
-	return func(awaited []specialists.Summary) {
+	call.Say = func(line string) {
+		last, sent = time.Now(), sent+1
+		_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // the call goes on without it
+			ProgressToken: token, Progress: sent, Message: textfile.OneLine(line, 300),
+		})
+	}
+	call.Progress = func(awaited []specialists.Summary) {
 		if time.Since(last) < progressEvery {
 			return
 		}
-		last, sent = time.Now(), sent+1
 		states := make([]string, len(awaited))
 		for i, s := range awaited {
 			states[i] = fmt.Sprintf("%s: %s, %s", s.Name, s.State, plugin.Elapsed(s.Seconds))
 		}
-		_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // the wait goes on without it
-			ProgressToken: token, Progress: sent, Message: strings.Join(states, "; "),
-		})
+		call.Say(strings.Join(states, "; "))
 	}
 }
 

@@ -37,6 +37,7 @@ type courier struct {
 	state     state
 	position  int64 // in the session file
 	recorded  map[string]bool
+	examined  int // how many were recorded when the notices were last read
 	results   map[string]plugin.Result
 	due       bool // the last look found notices
 	flight    flight
@@ -195,6 +196,11 @@ func (c *courier) advance() error {
 	if !c.due {
 		return nil
 	}
+	if !c.state.Idle && c.examined == len(c.recorded) {
+		c.timer.Reset(probing)
+		return nil
+	}
+	c.examined = len(c.recorded)
 	// Read afresh: a result that was acknowledged just now may have held the same report.
 	notices, err := c.listener.Notices()
 	var unsent []specialists.Notice

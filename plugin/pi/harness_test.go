@@ -66,8 +66,11 @@ func (p *parent) start(command string) *parent {
 	p.t.Helper()
 	p.Terminal.Type(p.t, "clear; "+command+"; clear; echo pi has $((0))ended\r")
 	p.see(modeltest.Deep + " ")
-	p.count++
-	p.chat("hello " + strings.Repeat("o", p.count))
+	p.say("hello")
+	orcatest.Eventually(p.t, "Pi answers", func() bool {
+		p.Terminal.Type(p.t, enter) // which Pi ignores while it starts, and in an empty editor
+		return strings.Contains(p.Terminal.Screen(p.t), "echo: hello")
+	})
 	return p
 }
 

@@ -81,6 +81,7 @@ class Relay {
       signal?.addEventListener("abort", cancel);
       this.start();
       this.tell(type, { ...fields, id });
+      if (this.closed) this.close();
     });
   }
 

@@ -159,3 +159,14 @@ func TestInstallLeavesSettingsAloneAndUpgradesItself(t *testing.T) {
 	p.start("pi").see("has updated its Pi package")
 	p.OK(t, "install", "pi").Has(t, "changed", "false")
 }
+
+func TestForkSupervisionAndWorktreeThroughTheTool(t *testing.T) {
+	p := newParent(t).start("pi")
+	p.do(delegate("twin", "Go on from here", "wait", "fork", true))
+	if first := p.request("Go on from here").Users[0]; first != "hello" {
+		t.Errorf("the fork begins with %q", first)
+	}
+	p.want(p.do(delegate("apart", "Build it", "handoff", "worktree", "side", "write", []string{"**"})), "worktree ")
+	p.want(p.do(delegate("tracked", "Track it", "notify", "supervise", true)), "handed off", "task_")
+	p.woken("tracked #1: unreported")
+}

@@ -61,7 +61,7 @@ func TestWakeUpSurvivesReloadSwitchAndQuit(t *testing.T) {
 	p.chat("another conversation")
 	p.wantWakes(1)
 	p.say("/resume")
-	p.see("hello o")
+	p.see("hello ")
 	p.Terminal.Type(t, down+enter)
 	p.woken("finished switched")
 	p.awaitUndelivered("switched", 0)

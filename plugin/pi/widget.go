@@ -55,8 +55,9 @@ func widget(all []specialists.Summary) []row {
 		if !found {
 			model = cmp.Or(s.Model, s.Runner)
 		}
+		state := strings.ReplaceAll(string(s.State), "_", " ")
 		note := cmp.Or(plugin.Note(s), strings.Join(s.Tools, ", "))
-		_, _ = fmt.Fprintf(columns, "%s %s\v%s\v%s\v%s\v%s\v%s\n", lookOf(s).mark, s.Name, s.State, plugin.Elapsed(s.Seconds),
+		_, _ = fmt.Fprintf(columns, "%s %s\v%s\v%s\v%s\v%s\v%s\n", lookOf(s).mark, s.Name, state, plugin.Elapsed(s.Seconds),
 			textfile.OneLine(model, 30), plugin.Cost(s.Usage.Cost), textfile.OneLine(note, 200)) // a Builder cannot fail
 	}
 	_ = columns.Flush()
