@@ -37,6 +37,11 @@ func (c *Coordinator) Attach(ctx context.Context, name string) (*Attached, error
 	if attached.Terminal = terminal.Handle; err == nil && terminal.Connected {
 		attached.Navigated, err = orca.FocusTerminal(ctx, terminal.Handle)
 	}
+	if err == nil && terminal.Connected && !attached.Navigated { // Orca can call a closed pane connected; its list knows better
+		var list orcaclient.TerminalList
+		list, err = orca.ListTerminals(ctx, "")
+		terminal.Connected = !list.Complete() || slices.ContainsFunc(list.Terminals, func(t orcaclient.Terminal) bool { return t.Handle == terminal.Handle })
+	}
 	if orcaclient.IsGone(err) || err == nil && !terminal.Connected {
 		return nil, problem.Failed("no_tab", "Orca does not show the tab of %s; it may have been closed. Its reports are kept", d.Name).Then("show", d.Name)
 	}
