@@ -58,7 +58,7 @@ func define[In any](action Action, run func(context.Context, *Call, *In) (Result
 
 // Actions returns the table, in the order in which help shows it.
 func Actions() []Action {
-	return slices.Concat(delegatingActions(), readingActions(), managingActions(), briefActions(), workerActions(), settingActions())
+	return slices.Concat(delegatingActions(), readingActions(), managingActions(), briefActions(), planActions(), workerActions(), settingActions())
 }
 
 // NewInput returns a pointer to an empty input.

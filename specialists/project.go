@@ -65,7 +65,7 @@ func (c *Coordinator) openBoard(r Request) error {
 	}
 	return c.EditBoard(r.Project, func(board *projects.Board) {
 		for _, from := range r.From {
-			board.Add(projects.HandOffs, "The report of "+from+" goes to "+r.Name+".")
+			board.HandOff(from, r.Name)
 		}
 	})
 }

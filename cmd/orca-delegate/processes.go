@@ -9,6 +9,7 @@ import (
 	"orca-delegate/plugin"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/host"
+	"orca-delegate/specialists/plans"
 	"orca-delegate/specialists/remote"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/supervise"
@@ -16,10 +17,14 @@ import (
 
 // processes are the commands that the program starts for itself.
 func (p *program) processes() []*cobra.Command {
-	var pane string
+	var pane, plan string
 	drive := p.process("drive", cobra.NoArgs, func(ctx context.Context, c *specialists.Coordinator, _ []string) error {
+		if plan != "" {
+			return plans.Drive(ctx, c, plan)
+		}
 		return supervise.Drive(ctx, c, pane)
 	})
+	drive.Flags().StringVar(&plan, "plan", "", "the run of a plan to carry out")
 	drive.Flags().StringVar(&pane, "pane", "", "the coordinating pane whose supervised work to serve")
 	return []*cobra.Command{
 		drive,

@@ -14,8 +14,8 @@ import (
 // The sections of a board.
 const (
 	lanes     = "Lanes"
-	Decisions = "Decisions"
-	HandOffs  = "Hand-offs"
+	decisions = "Decisions"
+	handOffs  = "Hand-offs"
 )
 
 // The states of a lane that the project's status goes by.
@@ -104,8 +104,14 @@ func (b *Board) SetGoal(goal string) {
 	}
 }
 
-// Add puts an item at the end of a section, unless the board has it.
-func (b *Board) Add(section, text string) {
+// HandOff notes that one lane works from another's report.
+func (b *Board) HandOff(from, to string) { b.add(handOffs, "The report of "+from+" goes to "+to+".") }
+
+// Decide notes a decision.
+func (b *Board) Decide(decision string) { b.add(decisions, decision) }
+
+// add puts an item at the end of a section, unless the board has it.
+func (b *Board) add(section, text string) {
 	item := "- " + plain(text)
 	if !slices.ContainsFunc(b.lines, func(line string) bool { return strings.HasPrefix(line, item) }) {
 		b.insert(section, item)

@@ -1,0 +1,244 @@
+package plans
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"orca-delegate/receipts"
+	"orca-delegate/specialists/reports"
+	"orca-delegate/specialists/runners"
+)
+
+// shownRows bounds the table that a coordinator has to read. The run's report has every row.
+const shownRows = 40
+
+// Status is a run at a glance.
+type Status struct {
+	ID      string       `json:"run"`
+	Name    string       `json:"name"`
+	State   State        `json:"state"` // running, asking, accepted or stopped
+	Project string       `json:"project,omitempty"`
+	Notes   []string     `json:"notes"`
+	Steps   []StepStatus `json:"steps"`
+	Changed []string     `json:"changed,omitempty"`
+	Risks   []string     `json:"risks,omitempty"`
+	Report  string       `json:"report,omitempty"` // the final report, with each step's handoff
+	Diff    string       `json:"diff,omitempty"`   // of the whole run
+
+	fault string
+}
+
+// StepStatus is one step of a run.
+type StepStatus struct {
+	ID         string    `json:"id"`
+	Needs      []string  `json:"needs,omitempty"`
+	State      State     `json:"state"`
+	Route      string    `json:"route"`
+	Specialist string    `json:"specialist,omitempty"` // of its latest attempt
+	Attempts   int       `json:"attempts,omitempty"`
+	Status     string    `json:"status,omitempty"`
+	Verdict    string    `json:"verdict,omitempty"`
+	Summary    string    `json:"summary,omitempty"`
+	Verified   string    `json:"verified,omitempty"` // by what, besides its own word; empty means only claimed
+	Findings   []Finding `json:"findings,omitempty"`
+	Report     string    `json:"report,omitempty"`
+	Question   string    `json:"question,omitempty"`
+	Next       []string  `json:"next,omitempty"` // the command that answers it
+}
+
+// Status describes the run as it was last read.
+func (r *Run) Status() Status {
+	m := r.m
+	status := Status{ID: r.ID, Name: m.Name, State: Running, Project: m.Project, Notes: m.Notes, Changed: slices.Sorted(maps.Keys(m.changed)), fault: m.fault}
+	switch {
+	case m.over() && m.stopped:
+		status.State = Stopped
+	case m.finished:
+		status.State = Accepted
+	case len(m.questions()) > 0:
+		status.State = Asking
+	}
+	if m.finished {
+		status.Report = r.reportPath()
+		if _, err := os.Stat(r.diffPath()); err == nil {
+			status.Diff = r.diffPath()
+		}
+	}
+	verified := m.verifications()
+	for _, s := range m.steps {
+		status.Steps = append(status.Steps, m.describe(s, verified[s]))
+		for _, risk := range s.openRisks() {
+			status.Risks = append(status.Risks, s.ID+": "+risk)
+		}
+	}
+	return status
+}
+
+// verifications says what backs each accepted step besides its own word.
+func (m *machine) verifications() map[*step][]string {
+	verified := map[*step][]string{}
+	for _, s := range m.steps {
+		if s.state != Accepted || s.last == nil {
+			continue
+		}
+		for _, check := range s.last.Passed {
+			verified[s] = append(verified[s], "check "+check)
+		}
+		if subject := m.subject(s); s.Judges && !s.overruled && subject != s {
+			verified[subject] = append(verified[subject], "step "+s.ID)
+		}
+	}
+	return verified
+}
+
+func (m *machine) describe(s *step, verified []string) StepStatus {
+	job := *s.Job
+	job.Agent = m.agent(s)
+	row := StepStatus{ID: s.ID, Needs: s.Needs, State: s.state, Route: job.Route(), Attempts: s.attempt, Verified: few(verified), Findings: slices.Clone(s.findings)}
+	if last := s.last; last != nil {
+		row.Specialist, row.Status, row.Verdict, row.Summary, row.Report = last.Name, last.Status, last.Verdict, last.Summary, last.Report
+	}
+	if s.state == Running && !s.withdrawn {
+		row.Specialist = m.specialist(s)
+	}
+	if m.stopped && !s.state.satisfies() && s.state != Running {
+		row.State = Stopped
+	} else if s.question != nil {
+		row.Question, row.Next = s.question.Message, s.question.Next
+	}
+	return row
+}
+
+func (s *step) openRisks() []string {
+	risks := slices.Concat(s.risks, s.openFindings())
+	if s.last == nil {
+		return risks
+	}
+	risks = slices.Concat(risks, s.last.Risks, s.last.marked(markNotRun))
+	if s.last.Status == reports.DoneWithConcerns && len(s.last.Risks) == 0 {
+		risks = append(risks, "done with concerns: "+s.last.Summary)
+	}
+	return risks
+}
+
+// Text is the status for a reader, with long lists cut.
+func (s Status) Text() string {
+	lines := []string{fmt.Sprintf("plan %s (run %s): %s", s.Name, s.ID, s.State), table(s.Steps[:min(len(s.Steps), shownRows)])}
+	add := func(label, value string) {
+		if value != "" {
+			lines = append(lines, label+value)
+		}
+	}
+	if len(s.Steps) > shownRows {
+		add("", fmt.Sprintf("and %d more steps; --json has them all", len(s.Steps)-shownRows))
+	}
+	add("fault: ", s.fault)
+	add("changed: ", few(s.Changed))
+	add("open risks:", listed(s.Risks[:min(len(s.Risks), shownRows)]))
+	add("diff: ", s.Diff)
+	add("report: ", s.Report)
+	return strings.Join(lines, "\n")
+}
+
+func table(steps []StepStatus) string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(columns, "STEP\tSTATE\tSPECIALIST\tROUTE\tEVIDENCE") // a Builder cannot fail
+	for _, s := range steps {
+		evidence := "-"
+		switch {
+		case s.Verified != "":
+			evidence = "verified by " + s.Verified
+		case s.Verdict != "":
+			evidence = "verdict " + s.Verdict
+		case s.Status != "":
+			evidence = "claimed " + s.Status
+		}
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", s.ID, s.State, cmp.Or(s.Specialist, "-"), s.Route, evidence)
+	}
+	_ = columns.Flush()
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func (r *Run) reportPath() string { return filepath.Join(r.dir, "report.md") }
+func (r *Run) diffPath() string   { return filepath.Join(r.dir, "changes.diff") }
+
+// result is what the owner of a finished run is told.
+func (r *Run) result() *reports.Report {
+	text := r.Status().Text()
+	result := &reports.Report{
+		Specialist: "plan " + r.m.Name, Ending: string(runners.Completed), Text: text, Path: r.reportPath(), Files: []reports.File{}, Revision: r.m.revision,
+	}
+	whole, _ := os.ReadFile(result.Path) // the text stands without it
+	result.Bytes, result.Digest = int64(len(whole)), reports.Digest(string(whole))
+	if r.m.stopped {
+		result.Ending, result.Error = string(runners.Cancelled), "plan "+r.m.Name+" was stopped"
+	}
+	return result
+}
+
+// writeReport stores the diff and the final report. It comes before the event that finishes the run.
+func (r *Run) writeReport(ctx context.Context) error {
+	if r.origin.Base.Tree != "" && (len(r.m.changed) > 0 || slices.ContainsFunc(r.m.Jobs, (*Job).writes)) {
+		now, err := reports.Snapshot(ctx, r.m.Checkout)
+		if err != nil {
+			return err
+		}
+		patch, err := reports.Diff(ctx, r.m.Checkout, r.origin.Base, now)
+		if err := cmp.Or(err, receipts.WriteFile(r.diffPath(), []byte(patch))); err != nil {
+			return err
+		}
+	}
+	status := r.Status()
+	parts := []string{
+		"# Plan " + r.m.Name, strings.TrimSpace(listed(r.m.Notes)), section("Goal", r.m.Goal), section("Steps", "```\n"+table(status.Steps)+"\n```"),
+		section("Files changed", listed(status.Changed)), section("Open risks", listed(status.Risks)), section("Decisions", listed(r.m.decisions)),
+	}
+	for i, s := range r.m.steps {
+		if s.last != nil {
+			parts = append(parts, section("Phase handoff: "+s.ID, r.m.handoff(s, status.Steps[i])))
+		}
+	}
+	return receipts.WriteFile(r.reportPath(), []byte(paragraphs(parts...)+"\n"))
+}
+
+// handoff is written from what was observed, so that no specialist can leave it out or get it wrong.
+func (m *machine) handoff(s *step, row StepStatus) string {
+	o, delivery, next := s.last, "partial", "none"
+	if s.state == Accepted && !s.overruled {
+		delivery = "complete"
+	} else if o.Status == reports.Blocked {
+		delivery = "blocked"
+	}
+	if len(s.dependents) > 0 {
+		next = "step " + s.dependents[0].ID
+	}
+	block := listed([]string{
+		"Phase / runner: " + cmp.Or(s.Phase, s.Kind, s.ID) + "; " + row.Route,
+		"Verification mode: " + cmp.Or(m.verification(s), "not applicable"),
+		"Orca identity: " + o.Identity,
+		"Worktree: " + m.Checkout,
+		"Target: " + cmp.Or(o.Revision.String(), "no Git revision"),
+		"Skills applied: " + cmp.Or(s.Skill, "none"),
+		"Delivery: " + delivery,
+		"Summary: " + o.Summary,
+		"Artifacts: " + few(append([]string{o.Report}, o.Changed...)),
+		"Evidence / verdict: " + cmp.Or(o.Verdict, o.Status) + "; claimed: " + cmp.Or(o.Evidence, "see the criteria") + "; verified by: " + cmp.Or(row.Verified, "nothing"),
+		"Context / blockers: " + cmp.Or(few(s.openRisks()), "none"),
+		"Next action: " + next,
+	})
+	for _, criterion := range o.Criteria {
+		block += "\n- Criterion: " + criterion.Text
+	}
+	for _, finding := range s.findings {
+		block += fmt.Sprintf("\n- Finding (open: %t): %s", finding.Open, finding)
+	}
+	return block
+}
