@@ -171,6 +171,7 @@ func (in planWaitInput) report(ctx context.Context, call *Call, run *plans.Run) 
 	}
 	result := planResult{Replayed: run.Replayed, waited: in.Wait}
 	if in.Wait {
+		defer call.followPlan(ctx, run.ID)()
 		result.Ack, err = run.Wait(ctx, timeout, call.say)
 	}
 	result.Status = run.Status()

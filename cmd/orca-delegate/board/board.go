@@ -14,55 +14,45 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
 	"orca-delegate/plugin"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/plans"
 )
-
-// snapshot is everything that the board shows.
-type snapshot struct {
-	specialists []specialists.Summary
-	plans       []plan
-}
 
 // Run shows the board of the caller's checkout until the user leaves.
 func Run(ctx context.Context, c *specialists.Coordinator) error {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 		return problem.Input("no_terminal", "the board needs a terminal for its input and output; list prints the same facts once").Then("list")
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	program := tea.NewProgram(&model{place: filepath.Base(c.Checkout), perform: performer(ctx, c), drafts: map[string]string{}})
-	failure := make(chan error, 1)
-	go func() {
-		failure <- watch(ctx, c, func(now snapshot) { program.Send(now) })
-		program.Quit()
-	}()
-	_, err := program.Run()
-	stop()
-	if cause := <-failure; !errors.Is(cause, context.Canceled) {
-		return cause
+	watching, ctx := errgroup.WithContext(ctx)
+	watching.Go(func() error {
+		defer program.Quit()
+		return c.WatchRoster(ctx, c.Listed, func(roster []*specialists.Dossier) (bool, error) {
+			list := make([]specialists.Summary, len(roster))
+			for i, d := range roster {
+				list[i] = c.Summarize(d)
+			}
+			program.Send(list)
+			return true, nil
+		})
+	})
+	watching.Go(func() error { return plans.Watch(ctx, c, func(list []plans.Status) { program.Send(list) }) })
+	watching.Go(func() error {
+		_, err := program.Run()
+		return cmp.Or(err, tea.ErrInterrupted) // leaving ends the watches too
+	})
+	if err := watching.Wait(); !errors.Is(err, tea.ErrInterrupted) {
+		return err
 	}
-	if errors.Is(err, tea.ErrInterrupted) {
-		return nil
-	}
-	return err
+	return nil
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func watch(ctx context.Context, c *specialists.Coordinator, show func(snapshot)) error {
-	return c.WatchRoster(ctx, c.Listed, func(roster []*specialists.Dossier) (bool, error) {
-		var now snapshot
-		for _, d := range roster {
-			now.specialists = append(now.specialists, c.Summarize(d))
-		}
-		show(now)
-		return true, nil
-	})
-}
 
 // byUrgency puts those who need a person first, and otherwise keeps the order of their starts.
 func byUrgency(list []specialists.Summary) []specialists.Summary {

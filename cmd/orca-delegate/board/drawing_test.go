@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/plans"
 )
 
 func wantLines(t *testing.T, lines []string, want string) {
@@ -58,6 +59,27 @@ func TestGraph(t *testing.T) {
 		}
 		wantLines(t, graph(nodes), want)
 	}
+}
+
+func TestAPlanShowsItsQuestionAndHowToAnswer(t *testing.T) {
+	wantLines(t, planLines([]plans.Status{{Name: "ship", State: plans.Asking, Steps: []plans.StepStatus{
+		{ID: "build", State: plans.Accepted, Attempts: 2, Summary: "cached\x1b"},
+		{ID: "sign", Needs: []string{"build"}, State: plans.Asking, Question: "Is it good?", Next: []string{"orca-delegate", "plan", "answer"}},
+	}}}, 80), `
+   plan ship  asks  1 of 2 steps done
+   ? Is it good?
+     next: orca-delegate plan answer
+   ✓  build  accepted  attempt 2 · cached␛
+   ?  sign   asks`)
+}
+
+func TestAGraphThatIsTooWideHasOnlyMarks(t *testing.T) {
+	var nodes []node
+	last := node{id: "last", mark: "o"}
+	for _, id := range "abcdefghijklm" {
+		nodes, last.needs = append(nodes, node{id: string(id), mark: "o"}), append(last.needs, string(id))
+	}
+	wantLines(t, graph(append(nodes, last)), strings.Repeat("o\n", 13)+"o")
 }
 
 func TestProgressIsQuietAtFirstAndThenTellsOnlyChanges(t *testing.T) {

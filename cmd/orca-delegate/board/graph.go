@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// mostTracks leaves room on a line for a step's name and state.
+const mostTracks = 12
+
 // node is a step in a graph.
 type node struct {
 	id    string
@@ -14,6 +17,7 @@ type node struct {
 
 // graph draws a line for each node, with a track from each down to the last one that needs it.
 // A node must come after those that it needs. All lines have the same width.
+// A graph that needs too many tracks is drawn without any.
 func graph(nodes []node) []string {
 	lastNeeded := map[string]int{}
 	for i, n := range nodes {
@@ -28,6 +32,12 @@ func graph(nodes []node) []string {
 		column := slices.IndexFunc(tracks, ends)
 		if column < 0 {
 			column = slices.Index(append(tracks, ""), "")
+		}
+		if column == mostTracks {
+			for i, n := range nodes {
+				lines[i] = n.mark
+			}
+			return lines
 		}
 		if column == len(tracks) {
 			tracks = append(tracks, "")

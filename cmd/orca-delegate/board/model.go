@@ -1,6 +1,7 @@
 package board
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"orca-delegate/plugin"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/plans"
 	"orca-delegate/specialists/textfile"
 )
 
@@ -27,10 +29,12 @@ type model struct {
 	place   string
 	perform func(action string, input arguments) (string, error)
 
-	snapshot
+	specialists   []specialists.Summary
+	plans         []plans.Status
 	width, height int
 	selected      string
 	top           int // the first line of the list on display
+	beyond        int // how far the list is scrolled past its last specialist, into the plans
 	mode          mode
 	subject       specialists.Summary // the selected one, as it was when the mode began
 	page          page
@@ -53,8 +57,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
-	case snapshot:
-		m.snapshot = snapshot{byUrgency(msg.specialists), msg.plans}
+	case []specialists.Summary:
+		m.specialists = byUrgency(msg)
+	case []plans.Status:
+		m.plans = msg
 	case outcome:
 		m.conclude(msg)
 	case tea.PasteMsg:
@@ -109,10 +115,16 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 
 func (m *model) pressInList(key string) tea.Cmd {
 	at := m.index(m.selected)
+	if at == len(m.specialists)-1 {
+		if to := moved(m.beyond, key, m.bodyHeight(), math.MaxInt32); to != m.beyond {
+			m.beyond = to // arrange keeps it within the list
+			return nil
+		}
+	}
 	if at < 0 {
 		return nil
 	}
-	m.subject = m.specialists[at]
+	m.subject, m.beyond = m.specialists[at], 0
 	switch open := m.subject.Ending == ""; {
 	case key == "enter":
 		return m.begin("attach", arguments{})

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/plans"
 )
 
 // rig is a board whose actions are only recorded.
@@ -38,7 +39,7 @@ func (r *rig) send(msg tea.Msg) {
 	}
 }
 
-func (r *rig) show(list ...specialists.Summary) { r.send(snapshot{specialists: list}) }
+func (r *rig) show(list ...specialists.Summary) { r.send(list) }
 
 func (r *rig) typeKeys(keys string) {
 	for _, key := range keys {
@@ -117,6 +118,21 @@ func TestALongListAndALongReportScroll(t *testing.T) {
 	r.wantShown(t, "lines 1–19 of 1001")
 	r.typeKeys("G")
 	r.wantShown(t, "the last word")
+}
+
+func TestALongPlanScrollsPastTheLastSpecialist(t *testing.T) {
+	plan := plans.Status{Name: "long", State: plans.Running}
+	for i := range 60 {
+		plan.Steps = append(plan.Steps, plans.StepStatus{ID: fmt.Sprint("step-", i), State: plans.Waiting})
+	}
+	for _, list := range [][]specialists.Summary{nil, {working("scout", 1)}} {
+		r := newRig(80, 24, list...)
+		r.send([]plans.Status{plan})
+		r.typeKeys("jG")
+		r.wantShown(t, "step-59")
+		r.typeKeys("g")
+		r.wantShown(t, "plan long  running  0 of 60 steps done")
+	}
 }
 
 func TestPeekFollowsTheTurn(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"orca-delegate/plugin"
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/plans"
 	"orca-delegate/specialists/textfile"
 )
 
@@ -27,7 +28,11 @@ func (m *model) arrange() {
 		return
 	}
 	lines, first, end := m.list()
-	m.top = max(0, min(max(m.top, end-m.bodyHeight()), first, len(lines)-m.bodyHeight()))
+	lastTop := len(lines) - m.bodyHeight()
+	if m.beyond = max(0, min(m.beyond, lastTop-first)); end < len(lines) {
+		m.beyond = 0
+	}
+	m.top = max(0, min(max(m.top, end-m.bodyHeight()), first+m.beyond, lastTop))
 }
 
 func (m *model) pageSource() string {
@@ -99,6 +104,13 @@ func (m *model) tally() string {
 		counts[lookOf(s).rank]++
 		cost += s.Usage.Cost
 	}
+	for _, p := range m.plans {
+		for _, step := range p.Steps {
+			if step.State == plans.Asking {
+				counts[needsPerson]++
+			}
+		}
+	}
 	count := func(s style, n int, words string) string {
 		if n == 0 {
 			return ""
@@ -133,7 +145,7 @@ func (m *model) heading() string {
 // list returns its lines, and the range of those that must be in view: the selected specialist's, and with
 // the last one as much of the plans as fits.
 func (m *model) list() (lines []string, first, end int) {
-	if len(m.specialists) == 0 {
+	if len(m.specialists)+len(m.plans) == 0 {
 		lines = []string{" No specialists here yet. Start one with:", "", `   orca-delegate start scout "Map the auth code"`}
 	}
 	for _, s := range m.specialists {
@@ -143,11 +155,8 @@ func (m *model) list() (lines []string, first, end int) {
 		}
 		lines = append(lines, row...)
 	}
-	last := end == len(lines)
-	for _, p := range m.plans {
-		lines = append(append(lines, ""), p.lines()...)
-	}
-	if last {
+	last := end == len(lines) || len(m.specialists) == 0
+	if lines = append(lines, planLines(m.plans, m.width)...); last {
 		end = len(lines)
 	}
 	return lines, first, end
