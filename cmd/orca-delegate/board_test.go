@@ -4,7 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
+	"orca-delegate/specialists/runners/modeltest"
 )
 
 func TestBoardInATab(t *testing.T) {
@@ -66,4 +68,24 @@ func TestAWaitShowsProgress(t *testing.T) {
 	if shown := screen.Screen(t); strings.ContainsAny(shown, "●✓") {
 		t.Errorf("the live line stayed:\n%s", shown)
 	}
+}
+
+func TestAPlanShowsOnTheBoardAndInItsWait(t *testing.T) {
+	w := delegatetest.New(t, delegatetest.Options{Script: func(modeltest.Request) modeltest.Reply {
+		return modeltest.Reply{Text: "still reading", Hold: make(chan struct{})}
+	}})
+	board, waiter := w.NewTab(t), w.NewTab(t)
+	board.Type(t, "orca-delegate board\r")
+	board.WaitForText(t, "No specialists here yet")
+	w.WriteFile(t, "plan.yaml", `name: survey
+steps:
+  - {id: api, kind: search, brief: Map the API., done_when: It is mapped.}
+  - {id: store, kind: search, brief: Map the store., done_when: It is mapped.}
+  - {id: merge, kind: planning, needs: [api, store], brief: Plan the change., done_when: It is planned.}
+`)
+	waiter.Type(t, "orca-delegate plan run plan.yaml\r")
+	for _, line := range []string{"plan survey  running", "●    api    running", "│ ●  store  running", "○─╯  merge  waiting"} {
+		board.WaitForText(t, line)
+	}
+	waiter.WaitForText(t, "● store-")
 }

@@ -34,7 +34,7 @@ var layers = []string{
 
 // apart holds what tests and the sandbox are made of. Each entry covers the packages below it.
 var apart = []string{
-	"cmd/orca-sandbox", "cmd/orca-delegate/delegatetest", "orcaclient/orcatest",
+	"cmd/orca-sandbox", "cmd/orca-delegate/delegatetest", "cmd/orca-delegate/speed", "orcaclient/orcatest",
 	"specialists/runners/modeltest", "specialists/runners/pi/standin",
 }
 
