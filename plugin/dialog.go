@@ -3,8 +3,10 @@ package plugin
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
@@ -25,6 +27,9 @@ const (
 	optionOrca    = "In an Orca tab of this checkout"
 )
 
+// withdrawal is how long a plan, which runs in another process, gets to take back a question that was answered.
+const withdrawal = 5 * time.Second
+
 // decision is a question for the user, and what to do with their answer.
 type decision struct {
 	question string
@@ -35,7 +40,7 @@ type decision struct {
 
 // decide runs an action, and again after each decision that it needs and the user gives.
 func (t Toolbox) decide(ctx context.Context, call *Call, dialog Dialog, action Action, arguments json.RawMessage) (Result, error) {
-	var answered []string
+	answered := map[string]time.Time{}
 	option := ""
 	for {
 		result, err := t.run(ctx, call, action, arguments)
@@ -44,10 +49,18 @@ func (t Toolbox) decide(ctx context.Context, call *Call, dialog Dialog, action A
 		}
 		p := problem.From(err)
 		d := decisionFor(call, action, p)
-		if d == nil || slices.Contains(answered, p.Message) {
+		at, repeated := answered[p.Message]
+		if d == nil || repeated && (time.Since(at) > withdrawal || ctx.Err() != nil) {
 			return result, err
 		}
-		answered = append(answered, p.Message)
+		if plan, answering := result.(planResult); answering && action.Name == "plan answer" { // its answer must not be given twice
+			action, _ = findAction(Actions(), "plan status")
+			arguments = fmt.Appendf(nil, `{"run":%q,"wait":true}`, plan.ID)
+		}
+		if repeated {
+			time.Sleep(withdrawal / 100)
+			continue
+		}
 		if p.Code == "workspace_chosen" && option == optionOrca { // they have just chosen it
 			option = optionYes
 		} else if option, err = d.put(ctx, dialog, p); err != nil {
@@ -57,7 +70,7 @@ func (t Toolbox) decide(ctx context.Context, call *Call, dialog Dialog, action A
 		if err != nil {
 			return result, err
 		}
-		if changes != nil {
+		if answered[p.Message] = time.Now(); changes != nil {
 			arguments = amend(arguments, changes)
 		}
 	}

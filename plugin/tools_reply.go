@@ -83,7 +83,11 @@ func (t Toolbox) reply(result Result, err error) Reply {
 
 func previews(list ...reports.Report) string {
 	return strings.Join(describe(list, func(r reports.Report) string {
-		return reportHeading(r) + "\n" + reportBody(r.Preview(max(previewBytes/len(list), leastPreview)))
+		body := reportBody(r.Preview(max(previewBytes/len(list), leastPreview)))
+		if r.Assignment == 0 { // a plan's result, which has a heading of its own
+			return body
+		}
+		return reportHeading(r) + "\n" + body
 	}), "\n\n")
 }
 

@@ -158,3 +158,18 @@ func TestDecisionsGoToTheUser(t *testing.T) {
 		t.Errorf("the specialist got %q", got)
 	}
 }
+
+func TestPlanIsOneCall(t *testing.T) {
+	w := delegatetest.New(t, delegatetest.Options{Script: func(r modeltest.Request) modeltest.Reply {
+		if len(r.ToolResults) == 0 {
+			return modeltest.Tool("finish", object{"status": "done"})
+		}
+		return modeltest.Reply{Text: "Evidence: I looked."}
+	}})
+	var questions []string
+	plan := object{"plan": "{name: survey, steps: [{id: look, kind: search, model: plain-1, effort: high, brief: Look., done_when: It has looked.}]}"}
+	connect(t, w, user(&questions, "As a headless task, with no tab", "Yes")).call("specialists", object{"action": "plan run", "args": plan}, false, "plan survey", "accepted")
+	if len(questions) != 2 || !strings.Contains(questions[1], "Its brief is held") {
+		t.Errorf("the user was asked %q", questions)
+	}
+}

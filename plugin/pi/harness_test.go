@@ -19,7 +19,8 @@ type object = map[string]any
 //
 //	do N      makes the test's Nth calls, then says "did N"
 //	hold X    answers "finished X" once the test releases X
-//	a wake-up gets "noted"; anything else, an echo
+//
+// A plan's steps end once "steps" is released. A wake-up gets "noted", and anything else an echo.
 type parent struct {
 	*delegatetest.World
 	t     testing.TB
@@ -42,6 +43,10 @@ func (p *parent) script(r modeltest.Request) modeltest.Reply {
 	switch name, held := strings.CutPrefix(r.LastUser, "hold "); {
 	case len(r.Tools) == 0:
 		return modeltest.Reply{Text: "A summary.", Hold: p.hold("summary")}
+	case strings.Contains(r.LastUser, "# Step ") && len(r.ToolResults) == 0:
+		return modeltest.Tool("finish", object{"status": "done"})
+	case strings.Contains(r.LastUser, "# Step "):
+		return modeltest.Reply{Text: "Evidence: I looked.", Hold: p.hold("steps")}
 	case len(r.ToolResults) > 0:
 		return modeltest.Reply{Text: "did " + strings.TrimPrefix(r.LastUser, "do ")}
 	case scripted:

@@ -3,11 +3,14 @@ package pi_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
+	"orca-delegate/plugin"
 	"orca-delegate/specialists/runners/modeltest"
 )
 
@@ -169,4 +172,32 @@ func TestForkSupervisionAndWorktreeThroughTheTool(t *testing.T) {
 	p.want(p.do(delegate("apart", "Build it", "handoff", "worktree", "side", "write", []string{"**"})), "worktree ")
 	p.want(p.do(delegate("tracked", "Track it", "notify", "supervise", true)), "handed off", "task_")
 	p.woken("tracked #1: unreported")
+}
+
+func TestDelegateCommandRunsAPlanInOneCall(t *testing.T) {
+	p := newParent(t).start("pi")
+	prompt := plugin.PlanPrompt("Survey the code")
+	p.steps.Store(prompt, act("plan run", object{"plan": `
+name: survey
+steps:
+  - {id: look, kind: search, brief: Look., done_when: It has looked.}
+  - {id: again, kind: search, needs: [look], brief: Look again., done_when: It has looked twice.}`}))
+	p.say("/delegate Survey the code")
+	begun := p.Model.WaitFor(t, func(r modeltest.Request) bool { return r.LastUser == prompt && len(r.ToolResults) > 0 })
+	p.want(begun.ToolResults[0], "plan survey", "running")
+	p.see("working")
+	p.release("steps")
+	woken := p.woken("accepted").LastUser
+	p.see("noted")
+	if tokens := (len(begun.ToolResults[0]) + len(woken)) / 4; tokens > 1000 {
+		t.Errorf("the plan cost %d tokens", tokens)
+	}
+	p.chat("anything else")
+	p.wantWakes(1)
+}
+
+func TestExamplePlanIsValid(t *testing.T) {
+	example := regexp.MustCompile(`(?s)    name: .*\}\n`).FindString(plugin.PlanPrompt(""))
+	w := delegatetest.New(t, delegatetest.Options{})
+	w.OK(t, "plan", "check", "--plan", example).Has(t, "steps.#", "3")
 }
