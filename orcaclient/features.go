@@ -24,6 +24,7 @@ const (
 	SendReceipts       Feature = "send receipts"
 	RequestLookup      Feature = "request lookup"
 	AutoRelease        Feature = "automatic release of workers"
+	NestingLimit       Feature = "a limit on workers that start workers"
 	AskReturnsAtOnce   Feature = "non-blocking questions"
 	TerminalSurface    Feature = "an explicit terminal surface"
 )
@@ -62,7 +63,7 @@ func (f Feature) test() (test, bool) {
 		return test{"terminal send", []string{"wait-submit", "retry-request"}, "terminal.prompt-delivery.v1"}, true
 	case RequestLookup:
 		return test{"orchestration request-show", nil, contract}, true
-	case AutoRelease:
+	case AutoRelease, NestingLimit: // the limit has no capability of its own, and came before this one
 		return test{"orchestration worker-start", nil, "orchestration.worker-auto-release.v1"}, true
 	case AskReturnsAtOnce:
 		return test{"orchestration ask", nil, "orchestration.ask-returns-at-once.v1"}, true

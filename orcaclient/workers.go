@@ -116,6 +116,16 @@ func (c *Client) ShowWorker(ctx context.Context, dispatch string) (Worker, error
 	return ask[Worker](ctx, c, orchestration("workerShow", "worker-show", onDispatch(dispatch)))
 }
 
+// IsWorker reports whether a terminal has an active Dispatch. Only the first page of a long list is looked at.
+func (c *Client) IsWorker(ctx context.Context, handle string) (bool, error) {
+	type row struct {
+		Terminal string `json:"agentTerminalHandle"`
+		Status   string `json:"dispatchStatus"`
+	}
+	rows, err := askFor[[]row](ctx, c, "workers", orchestration("workerList", "worker-list"))
+	return slices.Contains(rows, row{handle, "dispatched"}), err
+}
+
 // WorkerChange is the result of retaining, releasing, stopping or abandoning a worker.
 type WorkerChange struct {
 	State          string `json:"state"`

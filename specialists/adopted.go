@@ -18,7 +18,18 @@ import (
 // AdoptTerminal makes a specialist of the agent in a tab that we did not open. It types nothing.
 // An empty name means the agent program's.
 func (c *Coordinator) AdoptTerminal(ctx context.Context, handle, name string) (*Dossier, error) {
-	place, err := c.placeOfAgent(ctx, handle)
+	orca, err := c.Orca(ctx)
+	if err != nil {
+		return nil, err
+	}
+	terminal, err := orca.ShowTerminal(ctx, handle)
+	if err != nil {
+		return nil, err
+	}
+	if d, err := c.adoptedBefore(terminal, name); d != nil || err != nil {
+		return d, err
+	}
+	place, err := c.placeOfAgent(ctx, orca, terminal)
 	if err != nil {
 		return nil, err
 	}
@@ -35,13 +46,8 @@ func (c *Coordinator) AdoptTerminal(ctx context.Context, handle, name string) (*
 		return nil, err
 	}
 	defer unlock()
-	switch d, err := c.inPane(place.Adopted.Pane, handle); {
-	case err != nil:
-		return nil, err
-	case d != nil && d.Place.Adopted != nil && c.owns(d) && d.Name == name:
-		return d, nil
-	case d != nil:
-		return nil, problem.Input("already_specialist", "%s is the tab of the specialist %s; adopt that by its name", handle, d.Name).Then("adopt", d.ID)
+	if d, err := c.adoptedBefore(terminal, name); d != nil || err != nil {
+		return d, err
 	}
 	if holder, err := c.own(name); err != nil || holder != nil && holder.State() != Exited {
 		return nil, cmp.Or[error](err, problem.Input("name_taken", "you already have a specialist %q; give the tab another name", name).Then("show", name))
@@ -58,15 +64,8 @@ func (c *Coordinator) AdoptTerminal(ctx context.Context, handle, name string) (*
 }
 
 // placeOfAgent goes by the program in front: Orca still recognises an agent that has exited.
-func (c *Coordinator) placeOfAgent(ctx context.Context, handle string) (Place, error) {
-	orca, err := c.Orca(ctx)
-	if err != nil {
-		return Place{}, err
-	}
-	terminal, err := orca.ShowTerminal(ctx, handle)
-	if err != nil {
-		return Place{}, err
-	}
+func (c *Coordinator) placeOfAgent(ctx context.Context, orca *orcaclient.Client, terminal orcaclient.Terminal) (Place, error) {
+	handle := terminal.Handle
 	if pane := terminal.PaneKey(); pane == c.Owner().Pane || pane == c.Getenv("ORCA_PANE_KEY") {
 		return Place{}, problem.Input("adopt_own_pane", "%s is the tab that this command runs in; name another one", handle)
 	}
@@ -79,7 +78,7 @@ func (c *Coordinator) placeOfAgent(ctx context.Context, handle string) (Place, e
 	if err := cmp.Or(programErr, statusErr, orca.Require(orcaclient.ScreenReads)); err != nil {
 		return Place{}, err
 	}
-	if program == "" || !status.Running {
+	if program == "" || program == "orca-delegate" || !status.Running {
 		return Place{}, problem.Failed("no_agent", "no agent is running in %s, which has %s in front; start one there, or start a specialist", handle, cmp.Or(program, "a shell"))
 	}
 	return Place{
@@ -88,13 +87,18 @@ func (c *Coordinator) placeOfAgent(ctx context.Context, handle string) (Place, e
 	}, nil
 }
 
-// inPane returns the specialist that lives in a pane, or nil.
-func (c *Coordinator) inPane(pane, handle string) (*Dossier, error) {
+// adoptedBefore returns the specialist that a repeated call made. It refuses the tab of any other.
+func (c *Coordinator) adoptedBefore(terminal orcaclient.Terminal, name string) (*Dossier, error) {
+	pane, handle := terminal.PaneKey(), terminal.Handle
 	history, err := c.History()
 	for _, d := range history {
 		here := d.Terminal() == handle || d.Launch.Claim != nil && d.Launch.Claim.Pane == pane || d.Place.Adopted != nil && d.Place.Adopted.Pane == pane
-		if here && d.State() != Exited {
-			return d, err
+		switch {
+		case !here || d.State() == Exited:
+		case d.Place.Adopted != nil && c.owns(d) && d.Name == cmp.Or(name, d.Name):
+			return d, nil
+		default:
+			return nil, problem.Input("already_specialist", "%s is the tab of the specialist %s; adopt that by its name", handle, d.Name).Then("adopt", d.ID)
 		}
 	}
 	return nil, err

@@ -53,7 +53,7 @@ func (d *Dossier) Concern(a *Assignment) *Concern {
 		return &Concern{"switched", d.switched()}
 	case next.Held():
 		return &Concern{"hold-" + receipts.Hash(next.Hold.Wanted.String())[:6], d.held(next.Hold)}
-	case question != "":
+	case question != "" && (d.Place.Remote == nil || next.Started != nil): // from afar, it can overtake the news of the start
 		return &Concern{question, d.asked(next.Questions[question])}
 	case next.Release == nil && slices.ContainsFunc(d.Current, (*Assignment).Unreported):
 		return &Concern{"unreported", d.unreported()}

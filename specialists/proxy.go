@@ -8,6 +8,7 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/adopted"
+	"orca-delegate/surface"
 )
 
 // Proxied reports whether the agent is no child of its host: it is in an adopted tab, or on another machine.
@@ -53,6 +54,23 @@ func (d *Dossier) unsure(a *Assignment) *Concern {
 	doubt := d.Activity.Unsure
 	return &Concern{doubt.Code + "-" + strconv.FormatInt(d.Activity.Doubted.UnixMicro(), 36), problem.Unknown(doubt.Code,
 		"the state of %s is not known: %s. Nothing was replaced, and it is still followed; cancel it to give up", d.Name, doubt.Reason).Then("recover", a.Key)}
+}
+
+// abandonUnseen ends a specialist that may never come into sight again. Its agent may live, so the user decides.
+func (c *Coordinator) abandonUnseen(d *Dossier, a *Assignment) error {
+	if d.Activity.Unsure.Code == "" || a.Release == nil {
+		return nil
+	}
+	if !surface.ByPerson(c.Caller) {
+		if err := c.needApproval("abandon_unseen", d.ID+a.Key, "Give up on %s, whose agent may have its brief and still be at work?", d.Name); err != nil {
+			return err
+		}
+	}
+	_, err := d.EndLaunch(problem.Failed(codeAbandoned, "it was given up while its state was unknown; its agent may still run"), nil)
+	if err == nil {
+		d.Launch, err = d.LaunchLog(d.Launch.Number).Read()
+	}
+	return err
 }
 
 // describeProxy makes a receipt claim no more than a proxy can know.

@@ -92,7 +92,10 @@ func (c *Coordinator) supervisor(ctx context.Context, proof surface.Proof) (stri
 	if err != nil {
 		return "", err
 	}
-	return proof.Pane, orca.Require(orcaclient.Orchestration, orcaclient.PlainDispatch)
+	if err := orca.Require(orcaclient.Orchestration, orcaclient.PlainDispatch); err != nil {
+		return "", err
+	}
+	return proof.Pane, c.checkNesting(ctx, orca, proof)
 }
 
 // admit keeps the limit on running assignments and keeps writers apart. The caller holds the journal's lock.

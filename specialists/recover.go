@@ -58,6 +58,9 @@ func (c *Coordinator) recoverOne(ctx context.Context, one assigned, abandon bool
 	case !one.a.Open():
 		return c.brief(one.Dossier, one.a, ticket), nil
 	case abandon:
+		if err := c.abandonUnseen(one.Dossier, one.a); err != nil {
+			return nil, err
+		}
 		if err := one.abandon(one.a); err != nil {
 			return nil, err
 		}
@@ -82,7 +85,7 @@ func (d *Dossier) abandon(a *Assignment) error {
 		agent := now.Launch.Agent
 		return now.Launch.Claim == nil || now.hostDied && (now.Running() == nil || agent == nil || !agent.Alive())
 	})
-	if ended || err != nil {
+	if ended || err != nil || d.Launch.Exit != nil {
 		return err
 	}
 	if refused, err := d.withdraw(a, cause); refused || err != nil {

@@ -158,6 +158,9 @@ func conversationOf(env []string) string {
 			return agent[0] + ":" + id
 		}
 	}
+	if id := runners.Getenv(env, "ORCA_AGENT_SESSION_ID"); id != "" { // one of Orca's chats, which has no pane
+		return "chat:" + id
+	}
 	if id := runners.Getenv(env, SpecialistVariable); id != "" {
 		return "specialist:" + id
 	}

@@ -116,7 +116,7 @@ func TestAdoptedRealPi(t *testing.T) {
 	})
 	agent.Fails(t, 1, "runner_failed", "send", "guest", "More").Has(t, "message", "~no longer in front")
 	w.Fails(t, 1, "no_agent", "adopt", "--terminal", tab.Handle)
-	if screen := tab.Screen(t); strings.Contains(screen, "not found") {
+	if screen := tab.Screen(t); strings.Count(screen, "Your next") > 1 {
 		t.Fatalf("the shell got keys:\n%s", screen)
 	}
 }
@@ -161,7 +161,9 @@ func TestAdoptedAgentShowsDialog(t *testing.T) {
 	a.fault(t, "ambush")
 	a.Fails(t, 4, "send_unconfirmed", "send", "guest", "Review again").Has(t, "message", "~not confirmed")
 	a.want(t, "approvals", 0)
-	a.OK(t, "cancel", "guest")
+	a.AsAgent("other").Fails(t, 3, "abandon_unseen", "recover", "guest", "--abandon")
+	a.OK(t, "recover", "guest", "--abandon")
+	a.AwaitState(t, "guest", "exited")
 	a.want(t, "turns", 1)
 }
 

@@ -57,6 +57,7 @@ func commands(version simulator.Version) []command {
 		orchestration("ask", "question resume options dispatch-capability timeout-ms# from run retry-request", (*invocation).fromOwnHandle),
 		orchestration("reply", "id! body! run from retry-request", (*invocation).fromOwnHandle),
 		orchestration("worker-start", "task! terminal agent worktree timeout-ms# run from retry-request", caller("from")),
+		orchestration("worker-list", "", nil),
 		orchestration("worker-show", "dispatch!", nil),
 		orchestration("worker-retain", "dispatch! retry-request", nil),
 		orchestration("worker-release", "dispatch! retry-request", nil),

@@ -83,6 +83,7 @@ func methods(version Version) map[string]method {
 		"orchestration.ask":           rpc((*Runtime).ask),
 		"orchestration.reply":         rpc((*Runtime).replyToMessage, "id", "body"),
 		"orchestration.workerStart":   rpc((*Runtime).startWorker, "task", "from"),
+		"orchestration.workerList":    rpc((*Runtime).listWorkers),
 		"orchestration.workerShow":    onDispatch((*Runtime).showWorker),
 		"orchestration.workerRetain":  onDispatch((*Runtime).retainWorker),
 		"orchestration.workerRelease": onDispatch((*Runtime).releaseWorker),

@@ -42,6 +42,14 @@ func (r *Runtime) activeDispatch(pane nullable) *dispatch {
 	return newest(r.dispatches, func(d *dispatch) bool { return d.active() && pane != "" && d.Pane == pane })
 }
 
+func (r *Runtime) listWorkers(*call) (object, error) {
+	rows := []object{}
+	for _, d := range r.dispatches {
+		rows = append(rows, object{"dispatchId": d.ID, "taskId": d.TaskID, "runId": d.RunID, "dispatchStatus": d.Status, "agentTerminalHandle": d.Assignee})
+	}
+	return object{"workers": rows}, nil
+}
+
 func (r *Runtime) checkNesting(c *call) error {
 	if r.config.Version == New && r.activeDispatch(r.paneOf(c.Params.Text("from"))) != nil {
 		return wire.Errorf("nested_worker_depth_exceeded", "A worker cannot start workers: the limit is depth 1.")

@@ -10,12 +10,13 @@ import (
 
 // view is what Orca shows of the tab at one moment.
 type view struct {
-	orca   *orcaclient.Client
-	handle string
-	left   bool // the agent is no longer in front
-	state  orcaclient.AgentState
-	box    string // what its input box holds, without white space
-	hasBox bool
+	orca    *orcaclient.Client
+	handle  string
+	left    bool // a shell is in front
+	inFront bool // the agent is; under another program, such as its editor, it is neither
+	state   orcaclient.AgentState
+	box     string // what its input box holds, without white space
+	hasBox  bool
 }
 
 // look asks for the foreground last, so that it is the freshest fact when a key follows.
@@ -39,13 +40,13 @@ func (r runner) look(ctx context.Context) (v view, err error) {
 		v.box, v.hasBox = inputBox(screen.Lines)
 	}
 	program, err := v.orca.Foreground(ctx, terminal.Handle)
-	v.handle, v.state, v.left = terminal.Handle, status.State, program != r.tab.Program
+	v.handle, v.state, v.left, v.inFront = terminal.Handle, status.State, program == "", program == r.tab.Program
 	return v, err
 }
 
 // holds reports whether a live, idle agent has exactly this text in its input box.
 func (v view) holds(text string) bool {
-	return !v.left && v.state == orcaclient.AgentIdle && v.hasBox && v.box == squeeze(text)
+	return v.inFront && v.state == orcaclient.AgentIdle && v.hasBox && v.box == squeeze(text)
 }
 
 // obstacle says what a person must clear before anything is typed, or gives "".
@@ -53,6 +54,8 @@ func (v view) obstacle() string {
 	switch {
 	case v.state == orcaclient.AgentWorking, v.holds(""):
 		return ""
+	case !v.inFront:
+		return "another program is in front, so nothing is typed"
 	case v.state == orcaclient.AgentBlocked:
 		return "it shows a dialog, so nothing is typed"
 	case v.state != orcaclient.AgentIdle:

@@ -110,7 +110,7 @@ func (s *session) interrupt(ctx context.Context) {
 	if s.turn == nil {
 		return
 	}
-	if v, err := s.look(ctx); err == nil && !v.left && s.turn.Started && v.state == orcaclient.AgentWorking {
+	if v, err := s.look(ctx); err == nil && v.inFront && s.turn.Started && v.state == orcaclient.AgentWorking {
 		_, _ = v.orca.Send(ctx, orcaclient.SendRequest{Terminal: v.handle, Text: "\x1b"}) // the next prompt waits for an idle agent anyway
 	}
 	s.end(runners.Cancelled, "")

@@ -136,6 +136,8 @@ func (s *session) hand(ctx context.Context, v view) {
 		if err = t.note(progress{HasNudged: true}); err == nil {
 			err = t.send(ctx, v, orcaclient.SendRequest{Enter: true})
 		}
+		s.say(nil)
+		t.doubted = time.Now()
 	case t.Request != "" && !t.Entered:
 		err = t.lookUp(ctx, v)
 	}
