@@ -83,39 +83,6 @@ func (c call) waiting(in lane, wait time.Duration) call {
 	return c
 }
 
-// Condition is what to wait for in a terminal.
-type Condition string
-
-// The conditions.
-const (
-	Exit Condition = "exit"     // of the tab's shell, not of an agent in it
-	Idle Condition = "tui-idle" // can be the idleness from before a prompt
-)
-
-// Waited is the end of a wait.
-type Waited struct {
-	Satisfied     bool   `json:"satisfied"`
-	Status        string `json:"status"`
-	ExitCode      *int   `json:"exitCode"`
-	BlockedReason string `json:"blockedReason"`
-}
-
-// WaitTerminal waits for a condition. Running out of time is refused as "timeout", and a dialog as "wait_blocked".
-func (c *Client) WaitTerminal(ctx context.Context, handle string, condition Condition, timeout time.Duration) (Waited, error) {
-	for deadline := time.Now().Add(timeout); ; {
-		turn := max(min(time.Until(deadline), longestHold), time.Millisecond)
-		waited, err := askFor[Waited](ctx, c, "wait", call{method: "terminal.wait", command: "terminal wait", fields: []field{
-			onTerminal(handle), need("for", "for", string(condition)), opt("timeoutMs", "timeout-ms", turn.Milliseconds()),
-		}}.waiting(slow, turn))
-		if err == nil && !waited.Satisfied {
-			return waited, failed(Refused, "wait_blocked", "terminal %s did not reach %s: %s", handle, condition, cmp.Or(waited.BlockedReason, waited.Status))
-		}
-		if CodeOf(err) != "timeout" || turn < longestHold {
-			return waited, err
-		}
-	}
-}
-
 // AgentState is what Orca believes an agent is doing. Orca can go on believing it after the agent has exited.
 type AgentState string
 

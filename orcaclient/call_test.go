@@ -51,12 +51,8 @@ func startWorker(ctx context.Context, c *orcaclient.Client) error {
 	return errorOf(c.StartWorker(ctx, orcaclient.StartWorkerRequest{RequestID: newID(), From: someone(), Task: "t"}))
 }
 
-func release(ctx context.Context, c *orcaclient.Client) error {
-	return errorOf(c.ReleaseWorker(ctx, newID(), "d"))
-}
-
-func waitIdle(ctx context.Context, c *orcaclient.Client) error {
-	return errorOf(c.WaitTerminal(ctx, "term_a", orcaclient.Idle, 5*time.Second))
+func abandon(ctx context.Context, c *orcaclient.Client) error {
+	return errorOf(c.AbandonWorker(ctx, newID(), "d"))
 }
 
 func TestOutcomes(t *testing.T) {
@@ -98,8 +94,7 @@ func TestOutcomes(t *testing.T) {
 		"settled by another report":    {report, []string{unjudged, settledBy("n")}, 2, "unknown operation_unknown"},
 		"a start that typed":           {startWorker, []string{result(`{"state":"failed","failedStage":"dispatch_input"}`)}, 1, "unknown worker_start_unknown"},
 		"a start in a novel state":     {startWorker, []string{result(`{"state":"novel","dispatchId":"d"}`)}, 1, "unknown worker_start_unknown"},
-		"an unconfirmed release":       {release, []string{result(`{"state":"release_unknown"}`)}, 1, "unknown release_unknown"},
-		"a dialog ends a wait":         {waitIdle, []string{result(`{"wait":{"satisfied":false,"blockedReason":"x"}}`)}, 1, "refused wait_blocked"},
+		"an unconfirmed abandon":       {abandon, []string{result(`{"state":"stop_unknown"}`)}, 1, "unknown stop_unknown"},
 		"an unconfirmed close":         {closePane, []string{result(`{"close":{}}`), terminal}, 2, "unknown close_unconfirmed"},
 		"a close that only says no":    {closePane, []string{failure("runtime_error", "tab_not_found"), failure("terminal_handle_stale", "x")}, 2, " "},
 	} {
@@ -205,7 +200,7 @@ func TestWaitsShareEightConnectionsAndStarveNobody(t *testing.T) {
 		}
 		orcatest.Eventually(t, "the lane to fill", func() bool { return held.Load() == wantHeld })
 	}
-	crowd(waitIdle, 2)
+	crowd(startWorker, 2)
 	crowd(check, 5)
 	succeeds(t, errorOf(open(t, p.opts).ListTerminals(t.Context(), "")))
 	crowd(show, 8)

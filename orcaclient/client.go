@@ -105,12 +105,6 @@ func (c *Client) Transport() Transport { return c.transportFor(c.facts()) }
 // Executable returns the resolved command line, starting with an absolute path.
 func (c *Client) Executable() []string { return append([]string{c.exe.path}, c.exe.args...) }
 
-// UserData returns the folder in which the local Orca keeps its data.
-func (c *Client) UserData() string { return c.userData }
-
-// Runtime returns what was last learnt of the runtime, without a call; it is zero if none has answered.
-func (c *Client) Runtime() Status { return c.facts().Runtime.Status }
-
 func (c *Client) facts() digest {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -89,9 +89,7 @@ func (t trial) tasks() {
 	}
 	equal(t, "Tasks", states, map[string][]string{first.ID: {"completed", awkward}, second.ID: {"ready", ""}})
 
-	taken, err := t.orca.UseRun(t.ctx, newID(), other, run.ID)
-	t.ok(err)
-	equal(t, "coordinator", taken.CoordinatorPaneKey, other.PaneKey)
+	t.box.Call(t, "orchestration.runUse", orcatest.Object{"id": run.ID, "from": other.Handle})
 	_, err = t.orca.Check(t.ctx, orcaclient.CheckRequest{RequestID: newID(), From: lead, Run: run.ID})
 	fails(t, err, orcaclient.Refused, "consumer_fenced")
 }
@@ -183,6 +181,12 @@ func (t trial) questions() {
 // titleAgent is the least that Orca takes for an agent: Pi's idle title, and a spinner once it has read a line.
 const titleAgent = `stty -echo; printf '\033]0;Pi ready\007'; while read -r line; do case $line in *201~*) printf '\033]0;⠋ Pi\007';; esac; done`
 
+func (t trial) awaitIdle(handle string) {
+	orcatest.Eventually(t, "an idle agent", func() bool {
+		return t.box.Call(t, "terminal.agentStatus", orcatest.Object{"terminal": handle}).Object("agentStatus").Text("status") == "idle"
+	})
+}
+
 func (t trial) workers() {
 	lead, _ := t.coordinator()
 	start := orcaclient.StartWorkerRequest{RequestID: newID(), From: lead, Task: t.task(lead).ID, Terminal: lead.Handle}
@@ -190,8 +194,7 @@ func (t trial) workers() {
 	fails(t, err, orcaclient.Refused, "agent_unconfigured")
 
 	agent := t.shell(titleAgent)
-	_, err = t.orca.WaitTerminal(t.ctx, agent.Handle, orcaclient.Idle, time.Minute)
-	t.ok(err)
+	t.awaitIdle(agent.Handle)
 	start.RequestID, start.Terminal = newID(), agent.Handle
 	started, err := t.orca.StartWorker(t.ctx, start)
 	t.ok(err)
@@ -199,7 +202,14 @@ func (t trial) workers() {
 	worker, err := t.orca.ShowWorker(t.ctx, started.DispatchID)
 	t.ok(err)
 	equal(t, "worker", []string{worker.Dispatch.TaskID, worker.Worker.State, worker.Observation.Status}, []string{start.Task, "ready", "live"})
-	if t.orca.Transport() != orcaclient.CLI { // the executable sees only agents with status hooks
+	busyWorker, err := t.orca.IsWorker(t.ctx, agent.Handle)
+	t.ok(err)
+	equal(t, "is a worker", busyWorker, true)
+	if t.orca.Transport() != orcaclient.CLI { // the executable sees only agents with status hooks, and no process
+		orcatest.Eventually(t, "a shell in front", func() bool {
+			program, err := t.orca.Foreground(t.ctx, lead.Handle)
+			return err == nil && program == ""
+		})
 		status, err := t.orca.AgentStatus(t.ctx, agent.Handle)
 		t.ok(err)
 		equal(t, "agent", status, orcaclient.AgentStatus{Running: true, State: orcaclient.AgentWorking})
@@ -210,17 +220,10 @@ func (t trial) workers() {
 	fails(t, err, orcaclient.Refused, "worker_start_failed")
 	equal(t, "receipt of the failed start", strings.HasPrefix(busy.DispatchID, "ctx_"), true)
 
-	_, err = t.orca.ReleaseWorker(t.ctx, newID(), started.DispatchID)
-	fails(t, err, orcaclient.Refused, "dispatch_inactive")
 	_, err = t.orca.RetainWorker(t.ctx, newID(), started.DispatchID)
 	t.ok(err)
-	_, err = t.orca.StopWorker(t.ctx, newID(), started.DispatchID)
-	fails(t, err, orcaclient.Unknown, "stop_unknown") // Orca closes only terminals that it opened
 	_, err = t.orca.AbandonWorker(t.ctx, newID(), started.DispatchID)
 	t.ok(err)
-	released, err := t.orca.ReleaseWorker(t.ctx, newID(), started.DispatchID)
-	t.ok(err)
-	equal(t, "release of our tab", []string{released.State, released.ProcessAction}, []string{"retained", "none"})
 }
 
 func (t trial) requestLookup() {

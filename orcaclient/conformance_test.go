@@ -111,7 +111,7 @@ func (t trial) status() {
 	equal(t, "ready", status.Ready, true)
 	equal(t, "remembered status", t.orca.Runtime(), status)
 	t.ok(t.orca.Require(orcaclient.Terminals, orcaclient.ScreenReads, orcaclient.RepeatableCreate, orcaclient.RepeatableWorktree,
-		orcaclient.Orchestration, orcaclient.PlainDispatch, orcaclient.WorkerStart))
+		orcaclient.Orchestration, orcaclient.PlainDispatch))
 	for _, newer := range []orcaclient.Feature{
 		orcaclient.GuideReferences, orcaclient.SendReceipts, orcaclient.RequestLookup, orcaclient.AutoRelease, orcaclient.AskReturnsAtOnce,
 	} {
@@ -163,26 +163,15 @@ func (t trial) terminals() {
 	agent, err := t.orca.AgentStatus(t.ctx, tab.Handle)
 	t.ok(err)
 	equal(t, "agent in a shell", agent, orcaclient.AgentStatus{})
-	t.ok(t.orca.RenameTerminal(t.ctx, tab.Handle, "--a \"new\" $name"))
-	renamed, err := t.orca.ShowTerminal(t.ctx, tab.Handle)
-	t.ok(err)
-	equal(t, "title", renamed.Title, "--a \"new\" $name")
 	moved, err := t.orca.FocusTerminal(t.ctx, tab.Handle)
 	t.ok(err)
 	equal(t, "moved without a window", moved, false)
-	_, err = t.orca.WaitTerminal(t.ctx, tab.Handle, orcaclient.Exit, 50*time.Millisecond)
-	fails(t, err, orcaclient.Refused, "timeout")
 
 	orcatest.Eventually(t, "a confirmed close", func() bool {
 		err := t.orca.ClosePane(t.ctx, tab.Handle)
 		return err == nil || orcaclient.IsGone(err)
 	})
 	equal(t, "listed after the close", slices.Contains(t.box.Terminals(t), tab.Handle), false)
-
-	leaving := t.shell("sleep 1; exit 7")
-	waited, err := t.orca.WaitTerminal(t.ctx, leaving.Handle, orcaclient.Exit, time.Minute)
-	t.ok(err)
-	equal(t, "exit code", waited.ExitCode, new(7))
 }
 
 func (t trial) repeatedCreate() {

@@ -17,7 +17,6 @@ const (
 	RepeatableWorktree Feature = "repeatable worktree creation"
 	Orchestration      Feature = "Runs, Tasks and Dispatches"
 	PlainDispatch      Feature = "dispatch without typing"
-	WorkerStart        Feature = "worker-start"
 	Federation         Feature = "workers on another runtime"
 	FederatedMail      Feature = "mail to a worker on another runtime"
 	GuideReferences    Feature = "guide references"
@@ -26,7 +25,6 @@ const (
 	AutoRelease        Feature = "automatic release of workers"
 	NestingLimit       Feature = "a limit on workers that start workers"
 	AskReturnsAtOnce   Feature = "non-blocking questions"
-	TerminalSurface    Feature = "an explicit terminal surface"
 )
 
 // test is how a feature shows: in the executable's schema, in the runtime's capabilities, or in both.
@@ -51,8 +49,6 @@ func (f Feature) test() (test, bool) {
 		return test{"orchestration run-create", []string{"retry-request"}, contract}, true
 	case PlainDispatch:
 		return test{"orchestration dispatch", []string{"return-preamble"}, contract}, true
-	case WorkerStart:
-		return test{"orchestration worker-start", nil, contract}, true
 	case Federation:
 		return test{"orchestration worker-start", []string{"on"}, "orchestration.federation.v1"}, true
 	case FederatedMail:
@@ -67,8 +63,6 @@ func (f Feature) test() (test, bool) {
 		return test{"orchestration worker-start", nil, "orchestration.worker-auto-release.v1"}, true
 	case AskReturnsAtOnce:
 		return test{"orchestration ask", nil, "orchestration.ask-returns-at-once.v1"}, true
-	case TerminalSurface:
-		return test{"agent launch", []string{"surface"}, "agent.launch.surface.v1"}, true
 	}
 	return test{}, false
 }

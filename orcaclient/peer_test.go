@@ -60,7 +60,7 @@ func newPeer(t *testing.T) *peer {
 	p.write("orca", peerScript)
 	var commands []string
 	for _, command := range strings.Split("terminal create,terminal show,terminal list,terminal send,terminal wait,terminal close,worktree ps,"+
-		"orchestration run-create,orchestration check,orchestration send,orchestration task-list,orchestration worker-start,orchestration worker-release", ",") {
+		"orchestration run-create,orchestration check,orchestration send,orchestration task-list,orchestration worker-start,orchestration worker-abandon", ",") {
 		commands = append(commands, fmt.Sprintf(`{"command":%q,"flags":["worktree","command","title","retry-request"]}`, command))
 	}
 	p.write("agent-context", `{"commands":[`+strings.Join(commands, ",")+"]}\n")

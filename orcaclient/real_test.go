@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"orca-delegate/orcaclient"
 	"orca-delegate/orcaclient/orcatest"
@@ -56,7 +55,7 @@ func TestAgentStatusFollowsRealPi(t *testing.T) {
 	on := trial{t, t.Context(), box, connect(t, box, cache, orcaclient.Socket)}
 	created, err := on.orca.CreateTerminal(on.ctx, orcaclient.CreateTerminalRequest{RequestID: newID(), Worktree: "id:" + box.WorktreeID, Command: "pi --no-session"})
 	on.ok(err)
-	on.ok(errorOf(on.orca.WaitTerminal(on.ctx, created.Handle, orcaclient.Idle, time.Minute)))
+	on.awaitIdle(created.Handle)
 	on.ok(errorOf(on.orca.Send(on.ctx, orcaclient.SendRequest{Terminal: created.Handle, Text: "Map the code.", Enter: true})))
 	model.WaitFor(t, func(r modeltest.Request) bool { return strings.Contains(r.LastUser, "Map the code.") })
 	everyTransportSees := func(want orcaclient.AgentState) {

@@ -40,11 +40,6 @@ func (c *Client) CreateRun(ctx context.Context, requestID string, from Caller, o
 	return askFor[Run](ctx, c, "run", orchestration("runCreate", "run-create", need("objective", "objective", objective)).as("from", from).under(requestID))
 }
 
-// UseRun binds the caller's pane to a Run, taking it from its present coordinator.
-func (c *Client) UseRun(ctx context.Context, requestID string, from Caller, run string) (Run, error) {
-	return askFor[Run](ctx, c, "run", orchestration("runUse", "run-use", need("id", "id", run)).as("from", from).under(requestID))
-}
-
 // Task is a unit of work in a Run.
 type Task struct {
 	ID         string `json:"id"`

@@ -193,15 +193,6 @@ func (c *Client) FocusTerminal(ctx context.Context, handle string) (moved bool, 
 	return err == nil && *cmp.Or(focus.Navigated, new(true)), err
 }
 
-// RenameTerminal sets a tab's title.
-func (c *Client) RenameTerminal(ctx context.Context, handle, title string) error {
-	_, err := askFor[struct{}](ctx, c, "rename", call{
-		method: "terminal.rename", command: "terminal rename", effect: converges,
-		fields: []field{onTerminal(handle), need("title", "title", title)},
-	})
-	return err
-}
-
 // ClosePane closes one pane, never the rest of its tab. It succeeds only once Orca says that the process is
 // gone or no longer shows the pane as connected; otherwise the outcome is Unknown, and it is safe to repeat.
 func (c *Client) ClosePane(ctx context.Context, handle string) error {

@@ -7,23 +7,16 @@ import (
 	"time"
 )
 
-// StartWorkerRequest has Orca type a Task into an agent: the one in Terminal, or a new Agent.
+// StartWorkerRequest has Orca type a Task into the agent in a terminal. It never has Orca launch one:
+// that adds arguments which bypass permissions, and on newer Orca may open a chat.
 type StartWorkerRequest struct {
 	RequestID string
 	From      Caller
 	Run       string // empty means the caller's
 	Task      string
 	Terminal  string
-	Agent     string // Orca adds its default arguments, which for most agents bypass permissions
-	Model     string
-	Effort    string
-	On        string // a saved environment to place the worker on
-	Worktree  string // a selector, new-child or new-top-level; empty means the caller's
-	Name      string // of a new worktree, as are the next three
-	Repo      string
-	Base      string
-	Setup     string
-	RetryOf   string        // the Task's latest Dispatch, after it failed
+	On        string        // a saved environment to place the worker on
+	Worktree  string        // a selector; empty means the caller's
 	Timeout   time.Duration // for the agent to become ready; zero means a minute
 }
 
@@ -54,9 +47,6 @@ type WorkerStarted struct {
 	Effects     []Effect `json:"effects"`
 	Residual    []Effect `json:"residualResources"`
 	Server      Server   `json:"server"`
-	Mode        struct {
-		Mode string `json:"mode"`
-	} `json:"mode"` // newer Orca says here whether it opened a terminal or a chat
 }
 
 // Terminal returns the handle of the worker's agent, on the worker's runtime.
@@ -72,10 +62,8 @@ func (w WorkerStarted) Terminal() string {
 // StartWorker starts a supervised worker. Any state but ready is an error, returned beside the receipt.
 func (c *Client) StartWorker(ctx context.Context, r StartWorkerRequest) (WorkerStarted, error) {
 	request := orchestration("workerStart", "worker-start",
-		need("task", "task", r.Task), opt("run", "run", r.Run), opt("terminal", "terminal", r.Terminal), opt("agent", "agent", r.Agent),
-		opt("model", "model", r.Model), opt("effort", "effort", r.Effort), opt("on", "on", r.On), opt("worktree", "worktree", r.Worktree),
-		opt("name", "name", r.Name), opt("repo", "repo", r.Repo), opt("baseBranch", "base-branch", r.Base), opt("setup", "setup", r.Setup),
-		opt("retryOf", "retry-of", r.RetryOf), opt("timeoutMs", "timeout-ms", milliseconds(r.Timeout)),
+		need("task", "task", r.Task), opt("run", "run", r.Run), opt("terminal", "terminal", r.Terminal),
+		opt("on", "on", r.On), opt("worktree", "worktree", r.Worktree), opt("timeoutMs", "timeout-ms", milliseconds(r.Timeout)),
 	).as("from", r.From).under(r.RequestID).waiting(slow, max(r.Timeout, time.Minute))
 	if r.On != "" {
 		request.needs = []Feature{Federation}
@@ -126,7 +114,7 @@ func (c *Client) IsWorker(ctx context.Context, handle string) (bool, error) {
 	return slices.Contains(rows, row{handle, "dispatched"}), err
 }
 
-// WorkerChange is the result of retaining, releasing, stopping or abandoning a worker.
+// WorkerChange is the result of retaining or abandoning a worker.
 type WorkerChange struct {
 	State          string `json:"state"`
 	Reason         string `json:"reason"`
@@ -143,16 +131,6 @@ func (c *Client) RetainWorker(ctx context.Context, requestID, dispatch string) (
 		command = "worker-keep-open"
 	}
 	return c.changeWorker(ctx, orchestration("workerRetain", command, onDispatch(dispatch)).under(requestID), "retained", "kept_open")
-}
-
-// ReleaseWorker lets Orca close a settled worker's terminal. One that Orca did not open stays, in state "retained".
-func (c *Client) ReleaseWorker(ctx context.Context, requestID, dispatch string) (WorkerChange, error) {
-	return c.changeWorker(ctx, orchestration("workerRelease", "worker-release", onDispatch(dispatch)).under(requestID), "released", "already_released", "retained")
-}
-
-// StopWorker fences a Dispatch and closes its terminal, if Orca opened that.
-func (c *Client) StopWorker(ctx context.Context, requestID, dispatch string) (WorkerChange, error) {
-	return c.changeWorker(ctx, orchestration("workerStop", "worker-stop", onDispatch(dispatch)).under(requestID), "stopped")
 }
 
 // AbandonWorker fences a Dispatch and leaves its process alone.

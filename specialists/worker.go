@@ -124,7 +124,8 @@ func (f Folder) RecordQuestion(number int, question Question) (id string, err er
 			if question.Message != "" && known.Message == question.Message {
 				return nil, nil
 			}
-			if known.Text == question.Text && !known.Collected && (question.Message == "" || known.Message == "") {
+			// Orca's copy of a question can come after its answer was collected.
+			if known.Text == question.Text && (question.Message == "" && !known.Collected || question.Message != "" && known.Message == "") {
 				known.Message = cmp.Or(known.Message, question.Message)
 				return &Assignment{Questions: map[string]Question{id: known}}, nil
 			}

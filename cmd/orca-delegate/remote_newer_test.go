@@ -72,7 +72,7 @@ func TestAWorkerOfNewerOrcaIsRefusedBeforeItStartsAnother(t *testing.T) {
 	w.OK(t, asked.Next()...) // wrongly: the limit was not raised
 	w.In(worker).Fails(t, 1, "nested_worker_depth_exceeded", "start", "scout", "Map it", "--supervise")
 	wantPrompts(t, w)
-	w.In(worker).OK(t, "start", "scout", "Map it", "--wait")
+	w.In(worker).OK(t, "start", "other", "Map it", "--wait")
 }
 
 func TestAChatSessionAsTheCaller(t *testing.T) {
