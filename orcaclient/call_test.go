@@ -183,7 +183,7 @@ func TestWaitsShareEightConnectionsAndStarveNobody(t *testing.T) {
 			<-turn
 			held.Add(-1)
 		}
-		return result(`{"terminals":[],"terminal":{},"wait":{"satisfied":true}}`)
+		return result(`{"terminals":[],"terminal":{},"state":"ready","dispatchId":"d"}`)
 	})
 	check := func(ctx context.Context, c *orcaclient.Client) error {
 		return errorOf(c.Check(ctx, orcaclient.CheckRequest{RequestID: newID(), From: someone(), Wait: time.Hour}))
