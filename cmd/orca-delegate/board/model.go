@@ -11,6 +11,7 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/plans"
+	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/textfile"
 )
 
@@ -143,6 +144,8 @@ func (m *model) pressInList(key string) tea.Cmd {
 		m.notice = "this cannot be answered from here; p shows what it needs, and enter opens its tab"
 	case key == "a":
 		m.notice = m.subject.Name + " has no open question"
+	case key == "c" && !open && m.subject.Ending != runners.Unreported:
+		m.notice = m.subject.Name + " has no turn to cancel"
 	case key == "c":
 		m.mode = confirming
 	default:

@@ -117,7 +117,7 @@ func (m *model) tally() string {
 		}
 		return s.paint(fmt.Sprint(n, " ", words))
 	}
-	parts := []string{count(urgent, counts[needsPerson], "waiting"), count(busy, counts[atWork], "working"), count(plain, counts[atRest]+counts[gone], "ended"), plugin.Cost(cost)}
+	parts := []string{count(urgent, counts[needsPerson], "asking"), count(busy, counts[atWork], "working"), count(plain, counts[atRest]+counts[gone], "ended"), plugin.Cost(cost)}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), faint.paint(" · "))
 }
 
