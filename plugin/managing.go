@@ -108,7 +108,10 @@ func answer(ctx context.Context, call *Call, in *answerInput) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed, err := call.Answer(in.Name, text)
+	changed, shown, err := call.Answer(in.Name, text)
+	if shown != nil {
+		return unanswered{Ack: shown}, err
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +120,13 @@ func answer(ctx context.Context, call *Call, in *answerInput) (Result, error) {
 	}
 	return said{in.Name + " has your answer", changed}, nil
 }
+
+// unanswered goes with a question that an answer was not meant for.
+type unanswered struct {
+	specialists.Ack `json:"-"`
+}
+
+func (unanswered) Text() string { return "" }
 
 type cancelResult struct{ *specialists.Cancelled }
 

@@ -59,7 +59,7 @@ func (c *Coordinator) AdoptTerminal(ctx context.Context, handle, name string) (*
 		}
 	}
 	return c.recordAdoption(Specialist{
-		ID: newID(name), Name: name, Created: receipts.Now(), Owner: c.Owner(), Depth: depth, Runner: place.Adopted.Program, Place: place,
+		ID: c.newID(name), Name: name, Created: receipts.Now(), Owner: c.Owner(), Depth: depth, Runner: place.Adopted.Program, Place: place,
 	})
 }
 

@@ -57,7 +57,7 @@ func (d *Dossier) Concern(a *Assignment) *Concern {
 		return &Concern{question, d.asked(next.Questions[question])}
 	case next.Release == nil && slices.ContainsFunc(d.Current, (*Assignment).Unreported):
 		return &Concern{"unreported", d.unreported()}
-	case d.Launch.Claim != nil || receipts.Since(d.awaitingClaimSince()) < claimPatience:
+	case d.Launch.Claim != nil || receipts.Since(d.awaitingClaimSince()).Abs() < claimPatience: // the clock may have been set back
 		return nil
 	case d.Launch.Tab != nil:
 		return &Concern{"stuck", problem.Ask(problem.User, codeTabStuck,
@@ -119,5 +119,5 @@ func (d *Dossier) unreported() *problem.Problem {
 
 func (d *Dossier) lostContact() *problem.Problem {
 	return problem.Unknown("contact_lost", "the host of %s died while its agent may still run, so nothing was sent or replaced. "+
-		"End the agent in its tab; its report is then read from the transcript", d.Name).Then("recover", d.Last().Key)
+		"End the agent in its tab; its report is then read from the transcript", d.Name).Then("recover", cmp.Or(d.Last().Key, d.ID))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"orca-delegate/receipts"
+	"orca-delegate/receipts/problem"
 )
 
 // State is what a specialist is doing.
@@ -106,16 +107,27 @@ func (d *Dossier) readAssignment(number int) error {
 	return err
 }
 
-// Load is Read, after settling what a dead host left open.
+// Load is Read, after settling what a dead process left open.
 func (f Folder) Load() (*Dossier, error) {
 	d, err := f.Read()
-	if err != nil || !d.hostDied || d.agentMayLive() {
-		return d, err
+	switch {
+	case err != nil:
+	case d.hostDied && !d.agentMayLive():
+		err = d.salvage()
+	case d.stranded():
+		_, err = d.EndLaunch(problem.Failed("withdrawn", "its brief was withdrawn before it started"), (*Dossier).stranded)
+	default:
+		return d, nil
 	}
-	if err := d.salvage(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return f.Read()
+}
+
+// stranded reports whether the launch has lost its assignments before a host claimed it, and was not ended with them.
+func (d *Dossier) stranded() bool {
+	return d.Launch.Claim == nil && d.Launch.Exit == nil && d.Next() == nil && d.Last().Release == nil && !d.Last().Terms.Aside
 }
 
 // agentMayLive is also true when the host died while starting the agent with a brief, before it noted the pid.

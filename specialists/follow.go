@@ -36,17 +36,19 @@ func (c *Coordinator) Follow(ctx context.Context, ticket Ticket, r Request) (*Re
 	for first := true; ; first = false {
 		d, err := ticket.Load()
 		if err != nil {
-			return nil, err
+			return nil, ticket.unsettled(err)
 		}
 		a, err := d.Assignment(ticket.Number)
 		if err != nil {
-			return nil, err
+			return nil, ticket.unsettled(err)
 		}
 		if err := c.reviveDrive(d); err != nil {
-			return c.brief(d, a, ticket), err
+			return c.brief(d, a, ticket), ticket.unsettled(err)
 		}
 		if first && d.unopened() {
-			if doubt = c.open(ctx, ticket.Folder); doubt != nil && problem.From(doubt).Kind != problem.KindUnknown {
+			if doubt = c.open(ctx, ticket.Folder); doubt != nil && ctx.Err() != nil {
+				return c.brief(d, a, ticket), interrupted(ctx.Err(), d.Name)
+			} else if doubt != nil && problem.From(doubt).Kind != problem.KindUnknown {
 				return nil, doubt
 			} else if doubt != nil {
 				deadline = time.Now().Add(min(tabPatience, patience))

@@ -3,6 +3,7 @@ package specialists
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -29,12 +30,12 @@ func (d *Dossier) unopened() bool {
 func (c *Coordinator) open(ctx context.Context, folder Folder) error {
 	release, err := receipts.Lease{Path: folder.path(".opening")}.Await(ctx)
 	if err != nil {
-		return err
+		return folder.unsettled(err)
 	}
 	defer release()
 	d, err := folder.Read()
 	if err != nil || !d.unopened() {
-		return err
+		return folder.unsettled(err)
 	}
 	triedBefore := d.Launch.Opening != nil
 	if d.Place.headless() {
@@ -53,7 +54,7 @@ func (c *Coordinator) open(ctx context.Context, folder Folder) error {
 	}
 	// The failure is certain, so the launch ends here and its name is free.
 	if _, endErr := d.EndLaunch(cause, (*Dossier).unopened); endErr != nil {
-		return err
+		return folder.unsettled(err)
 	}
 	kept := *cause
 	kept.Message += ". The brief is kept in " + d.TextPath(d.Last().Number, BriefText)
@@ -108,7 +109,8 @@ func findTab(ctx context.Context, orca *orcaclient.Client, d *Dossier) error {
 		return strings.Contains(strings.Join(strings.Fields(t.Preview), ""), d.LaunchID())
 	})
 	if i < 0 {
-		return errors.New("the first request got no answer, and this transport cannot repeat it safely")
+		return fmt.Errorf("the first request got no answer, and this transport cannot repeat it safely; "+
+			"to give it up, run `orca-delegate recover %s --abandon`", d.Last().Key)
 	}
 	return d.LaunchLog(d.Launch.Number).Append(Launch{Tab: &Tab{At: receipts.Now(), Terminal: list.Terminals[i].Handle}})
 }

@@ -166,7 +166,13 @@ func (c *Coordinator) commit(held receipts.Held, id string, d *draft) error {
 		return err
 	}
 	d.Recorded = receipts.Now()
-	return folder.AssignmentLog(d.Number).AppendHeld(held, d.Assignment)
+	log := folder.AssignmentLog(d.Number)
+	if err = log.AppendHeld(held, d.Assignment); err != nil {
+		if written, unread := log.Read(); unread != nil || written.Number != 0 { // only its sync failed
+			return folder.unsettled(err)
+		}
+	}
+	return err
 }
 
 // RecordAside keeps a round that the user had with the specialist after interrupting it, for the owner to get.
@@ -179,6 +185,9 @@ func (d *Dossier) RecordAside(turn runners.Turn) error {
 		last := now.Last()
 		aside := Assignment{Number: last.Number + 1, Launch: last.Launch, Recorded: receipts.Now(), Terms: Terms{Endpoint: last.Terms.Endpoint, Aside: true}}
 		turn.Ending = runners.UserInterrupted
+		if err := d.DiscardReport(held, aside.Number); err != nil {
+			return err
+		}
 		if _, err := reports.Save(d.ReportDir(aside.Number), now.Draft(&aside, turn)); err != nil {
 			return err
 		}

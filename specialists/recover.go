@@ -3,7 +3,9 @@ package specialists
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"orca-delegate/receipts/problem"
@@ -11,6 +13,14 @@ import (
 
 // recoverPatience is how long recovery waits to see a turn start before it reports the work as pending.
 const recoverPatience = 30 * time.Second
+
+// unsettled restates an error that came after a request was recorded: it may run yet, so the failure is not certain.
+func (f Folder) unsettled(err error) error {
+	if err == nil {
+		return nil
+	}
+	return problem.Unknown(problem.From(err).Code, "the request is recorded and may still run, but: %w", err).Then("recover", filepath.Base(f.Dir))
+}
 
 // Recover continues operations whose outcome is not known, through the channel that they began on. It types nothing.
 // With no key it takes every open one in this checkout. A specialist's name stands for its oldest open operation.
@@ -55,6 +65,8 @@ func (c *Coordinator) recoverable(key string) (list []assigned, err error) {
 func (c *Coordinator) recoverOne(ctx context.Context, one assigned, abandon bool) (*Receipt, error) {
 	ticket := Ticket{Folder: one.Folder, Number: one.a.Number, Replayed: true}
 	switch {
+	case one.hostDied && !abandon:
+		return c.brief(one.Dossier, one.a, ticket), one.beyondRecovery()
 	case !one.a.Open():
 		return c.brief(one.Dossier, one.a, ticket), nil
 	case abandon:
@@ -69,13 +81,25 @@ func (c *Coordinator) recoverOne(ctx context.Context, one assigned, abandon bool
 			return nil, err
 		}
 		return c.brief(d, a, ticket), nil
-	case one.hostDied:
-		return c.brief(one.Dossier, one.a, ticket), one.lostContact()
 	}
 	if err := one.allowNudge(one.a); err != nil {
 		return nil, err
 	}
 	return c.Follow(ctx, ticket, Request{Endpoint: Handoff, Timeout: recoverPatience})
+}
+
+// beyondRecovery is lostContact for a caller that has run recover, and needs another next step than that.
+func (d *Dossier) beyondRecovery() *problem.Problem {
+	lost := d.lostContact()
+	switch agent := d.Launch.Agent; {
+	case agent == nil || agent.PID == 0:
+		lost.Message += ". Its process is not known; once it has ended, abandon the operation"
+		return lost.Then("recover", d.ID, "--abandon")
+	case d.Terminal() == "":
+		lost.Message += ". It has no tab; its process is " + strconv.Itoa(agent.PID)
+		return lost.Then("show", d.Name)
+	}
+	return lost.Then("attach", d.Name)
 }
 
 // abandon fences an operation. Once its brief is released, that needs a dead runner.

@@ -22,9 +22,19 @@ const (
 	keptUnread   = 7 * 24 * time.Hour // how long one stays whose handoff nobody has read
 )
 
+// timeDigits is the length of the time in an id, from 1973 until 2059.
+const timeDigits = 8
+
 // newID sorts by age, and ends with a tag by which the roster is searched for a name without opening a file.
-func newID(name string) string {
-	return strconv.FormatInt(receipts.Now().UnixMilli(), 36) + strings.ToLower(rand.Text()[:5]) + nameTag(name)
+// A name means its newest specialist, so the order holds even when the clock is set back.
+func (c *Coordinator) newID(name string) string {
+	born := receipts.Now().UnixMilli()
+	if ids, _ := receipts.Names(c.Journal.Path(rosterFolder)); len(ids) > 0 { // the next read of the roster reports an error
+		newest := ids[len(ids)-1]
+		previous, _ := strconv.ParseInt(newest[:min(len(newest), timeDigits)], 36, 64)
+		born = max(born, previous+1)
+	}
+	return strconv.FormatInt(born, 36) + strings.ToLower(rand.Text()[:5]) + nameTag(name)
 }
 
 func nameTag(name string) string { return "-" + receipts.Hash(strings.ToLower(name))[:4] }

@@ -3,6 +3,7 @@ package specialists
 import (
 	"cmp"
 	"maps"
+	"os"
 	"slices"
 
 	"orca-delegate/receipts"
@@ -57,7 +58,16 @@ func (d *Dossier) settleHeld(held receipts.Held, number int, turn runners.Turn, 
 		if !a.Open() {
 			return nil, nil
 		}
-		if _, err := reports.Save(d.ReportDir(number), d.Draft(&a, turn)); err != nil {
+		if a.Release == nil {
+			if err := d.DiscardReport(held, number); err != nil {
+				return nil, err
+			}
+		}
+		draft := d.Draft(&a, turn)
+		if len(a.Terms.Checks) > 0 && turn.Ending == runners.Completed { // a host stores its own report, with the verdicts
+			draft.Gaps = append(draft.Gaps, reports.Gap{Kind: reports.GapMissing, Detail: "the host died before the checks gave a verdict"})
+		}
+		if _, err := reports.Save(d.ReportDir(number), draft); err != nil {
 			return nil, err
 		}
 		settlement.At, settlement.Usage, settlement.Effective = receipts.Now(), turn.Usage, Settings{turn.Model, turn.Effort}
@@ -66,6 +76,12 @@ func (d *Dossier) settleHeld(held receipts.Held, number int, turn runners.Turn, 
 		return &Assignment{Settled: &settlement}, nil
 	})
 	return err
+}
+
+// DiscardReport removes what a process that died left of an ending that never reached the log. The first report
+// to be stored is final, so that one would stand for the work that now gets its number.
+func (f Folder) DiscardReport(_ receipts.Held, number int) error {
+	return os.RemoveAll(f.ReportDir(number))
 }
 
 // Refuse ends an assignment whose brief was not released, and fences it. It reports whether it came in time.

@@ -51,7 +51,7 @@ func (c *Coordinator) RecordStart(ctx context.Context, r Request) (*Ticket, erro
 	if s.Place, err = c.place(ctx, op, proof); err != nil {
 		return nil, err
 	}
-	s.ID, s.Created = newID(r.Name), receipts.Now()
+	s.ID, s.Created = c.newID(r.Name), receipts.Now()
 	op.Write = s.Charter.Write
 	draft, err := c.prepare(ctx, op, s, s.Settings, proof)
 	if err != nil {
@@ -95,13 +95,16 @@ func (c *Coordinator) RecordStart(ctx context.Context, r Request) (*Ticket, erro
 		}
 		return c.commit(held, s.ID, draft)
 	})
-	if err == nil && r.Project != "" && r.Errand == "" {
+	if err != nil {
+		return nil, err
+	}
+	if r.Project != "" && r.Errand == "" {
 		_, err = c.adoptProject(r.Project)
 	}
 	if err == nil {
 		err = handedOn.Acknowledge()
 	}
-	return &Ticket{Folder: folder, Number: 1}, err
+	return &Ticket{Folder: folder, Number: 1}, folder.unsettled(err)
 }
 
 // depth is how deep a new specialist would be nested. It refuses a caller that may not start one.

@@ -181,27 +181,37 @@ func (c *Coordinator) Ask(ctx context.Context, question Question, timeout time.D
 }
 
 // Answer replies to a specialist's oldest open question. It reports whether this call changed anything.
-func (c *Coordinator) Answer(name, text string) (changed bool, err error) {
+// A repeated call must not answer a question that has come since: it shows that one, and the Ack records that it did.
+func (c *Coordinator) Answer(name, text string) (changed bool, shown Ack, err error) {
 	if err := checkWords("answer", text); err != nil {
-		return false, err
+		return false, nil, err
 	}
 	d, err := c.findOwnOrByPerson(name)
 	if err != nil {
-		return false, err
+		return false, nil, err
 	}
 	_, err = d.AssignmentLog(cmp.Or(d.Running(), d.Last()).Number).Update(func(a Assignment) (*Assignment, error) {
 		id := a.openQuestion()
+		if id != "" && !a.told(id) && a.answeredWith(text) {
+			next := d.asked(a.Questions[id])
+			next.Message, shown = "that answer was given to an earlier question, and not to this one. "+next.Message, Ack{d.teller(&a, id)}
+			return nil, next
+		}
 		if changed = id != ""; changed {
 			question := a.Questions[id]
 			question.Answer = &text
 			return &Assignment{Questions: map[string]Question{id: question}}, nil
 		}
-		if last := a.Questions[serial("question", len(a.Questions))].Answer; last != nil && *last == text {
+		if a.answeredWith(text) {
 			return nil, nil
 		}
 		return nil, problem.Failed("no_question", "%s has no open question; send it a brief instead", d.Name).Then("send", d.Name, "--file", "-")
 	})
-	return changed, cmp.Or(err, c.reviveDrive(d))
+	return changed, shown, cmp.Or(err, c.reviveDrive(d))
+}
+
+func (a *Assignment) answeredWith(text string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(a.Questions)), func(q Question) bool { return q.Answer != nil && *q.Answer == text })
 }
 
 // SendFiles copies files into a specialist's inbox. Nothing there is overwritten, and the specialist is not prompted.

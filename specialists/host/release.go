@@ -58,12 +58,15 @@ func (h *host) release(a *specialists.Assignment, effective specialists.Settings
 		release.Position = transcript.Size()
 	}
 	fenced := false
-	_, err = h.d.AssignmentLog(a.Number).Update(func(now specialists.Assignment) (*specialists.Assignment, error) {
-		// A release that is there already is this host's own, from a write that reported a failure: nothing was delivered.
-		if fenced = !now.Open() || now.Wanted() != a.Wanted(); fenced {
-			return nil, nil
-		}
-		return &specialists.Assignment{Release: release}, nil
+	err = receipts.InFolder(h.d.Dir, func(held receipts.Held) error {
+		_, err := h.d.AssignmentLog(a.Number).UpdateHeld(held, func(now specialists.Assignment) (*specialists.Assignment, error) {
+			// A release that is there already is this host's own, from a write that reported a failure: nothing was delivered.
+			if fenced = !now.Open() || now.Wanted() != a.Wanted(); fenced {
+				return nil, nil
+			}
+			return &specialists.Assignment{Release: release}, h.d.DiscardReport(held, a.Number)
+		})
+		return err
 	})
 	if err != nil || fenced {
 		return err

@@ -164,18 +164,17 @@ func (r *reader) catchUp(ctx context.Context, orca *orcaclient.Client, current *
 // store keeps each new message. Without taken, the mail is still Orca's to deliver, so only ours is looked at.
 func (r *reader) store(messages []orcaclient.Message, taken bool) error {
 	for _, message := range messages {
-		if taken {
+		if !r.mailbox.Has(message.ID) {
+			handled, err := r.route(message)
+			if err == nil && (handled || taken) {
+				err = r.mailbox.Store(message, !handled)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if taken { // only now, or catchUp would skip a message that could not be stored
 			r.next.Seen = max(r.next.Seen, message.Sequence)
-		}
-		if r.mailbox.Has(message.ID) {
-			continue
-		}
-		handled, err := r.route(message)
-		if err == nil && (handled || taken) {
-			err = r.mailbox.Store(message, !handled)
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil

@@ -68,6 +68,11 @@ func (dr *drive) step(ctx context.Context, open []*specialists.Dossier) (goOn bo
 		dr.contact = time.Now()
 	} else if failure != nil {
 		slog.Debug("supervision is delayed", "error", failure)
+		// A write that fails still wakes the watcher, so on a full disk this would spin.
+		select {
+		case <-ctx.Done():
+		case <-time.After(retryPause):
+		}
 	}
 	if time.Since(dr.contact) > giveUpAfter {
 		return false, errors.Join(errors.New("the coordinator's pane is out of reach"), failure)
