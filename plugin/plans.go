@@ -150,12 +150,14 @@ func runPlan(ctx context.Context, call *Call, in *planRunInput) (Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	state := run.Status().State
 	if !run.Replayed && !in.Notify {
 		call.say(checkedPlanOf(program).outline(shownSteps))
 	}
-	// What is already there will wake nobody a second time, so it is given now.
-	return planWaitInput{Wait: !in.Notify || run.Replayed && state != plans.Running, Timeout: in.Timeout}.report(ctx, call, run)
+	wait := planWaitInput{Wait: !in.Notify, Timeout: in.Timeout}
+	if in.Notify && run.Replayed && run.Status().State != plans.Running {
+		wait = planWaitInput{Wait: true, Timeout: "0"} // what is already there wakes nobody a second time, so it is given now
+	}
+	return wait.report(ctx, call, run)
 }
 
 func (call *Call) say(line string) {

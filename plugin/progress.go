@@ -30,7 +30,7 @@ func (call *Call) followPlan(ctx context.Context, id string) (stop func()) {
 					working[step.Specialist] = true
 				}
 			}
-			call.Progress(call.summaries(slices.DeleteFunc(roster, func(d *specialists.Dossier) bool { return !working[d.Name] })))
+			call.Progress(call.summaries(slices.DeleteFunc(slices.Clone(roster), func(d *specialists.Dossier) bool { return !working[d.Name] })))
 			return true, err
 		})
 	})

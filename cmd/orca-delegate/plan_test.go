@@ -120,7 +120,7 @@ func TestPlanCostsOneCallAndFewTokens(t *testing.T) {
 	w.wantPacket(t, "build", 1, "Report of scout.", "write store/**", "no right to publish, merge or deploy")
 
 	again := w.OK(t, "plan", "run", "plan.yaml").Has(t, "replayed", "true", "state", "accepted")
-	if tokens := max(len(out.Stdout), len(again.Stdout)) / 4; tokens >= 1000 {
+	if tokens := max(len(out.Stdout+out.Stderr), len(again.Stdout)) / 4; tokens >= 1000 {
 		t.Errorf("the run cost the coordinator %d tokens", tokens)
 	}
 	if report := contentOf(t, again.String("report")); strings.Count(report, "## Phase handoff") != 3 {
@@ -152,6 +152,7 @@ func TestPlanQuestionsAreAnsweredByTheirNextCommand(t *testing.T) {
 		return []stepTurn{{status: "blocked"}, {status: "none"}, {text: "It is done, trust me."}, {}}[attempt-1]
 	})
 	blocked := w.Fails(t, 3, "step_blocked", "plan", "run", "--plan", twoSteps).Has(t, "decider", "coordinator", "steps.1.state", "waiting")
+	w.AsAgent("another").Fails(t, 3, "not_owner", "plan", "answer", "two", "accept").Has(t, "decider", "user")
 	unreported := w.Fails(t, 3, "step_unreported", append(blocked.Next(), "The key is in vault 7", "--wait")...)
 	w.wantOrder(t, "one", "one")
 	asked := w.Fails(t, 3, "question", append(unreported.Next(), "--wait")...).Has(t, "message", "~Which store?")

@@ -33,7 +33,6 @@ type attempt struct {
 
 	tell                func(event)
 	withdrawn, stopping atomic.Bool
-	ack                 specialists.Ack
 }
 
 func (d *drive) newAttempt(ctx context.Context, s *step) *attempt {
@@ -86,8 +85,11 @@ func (m *machine) beforeIncrement(increment *step, base reports.Revision) report
 func (a *attempt) run(ctx context.Context) *outcome {
 	for {
 		ticket, err := a.record(ctx)
+		if err != nil { // a write that reported a failure may have been made
+			ticket, _ = a.recorded()
+		}
 		switch {
-		case err == nil:
+		case ticket != nil:
 			return a.follow(ctx, *ticket)
 		case !problem.Is(err, "concurrency_limit") || ctx.Err() != nil:
 			cause := problem.From(err)
@@ -100,12 +102,19 @@ func (a *attempt) run(ctx context.Context) *outcome {
 	}
 }
 
+// recorded returns the assignment under the attempt's key, or nil.
+func (a *attempt) recorded() (*specialists.Ticket, error) {
+	d, assignment, err := a.c.ByKey(a.request.Key)
+	if assignment == nil {
+		return nil, err
+	}
+	return &specialists.Ticket{Folder: d.Folder, Number: assignment.Number}, err
+}
+
 func (a *attempt) record(ctx context.Context) (*specialists.Ticket, error) {
 	// Looking first matters: under the key of an operation that did nothing, a request would be a second attempt.
-	if d, assignment, err := a.c.ByKey(a.request.Key); err != nil {
-		return nil, err
-	} else if assignment != nil {
-		return &specialists.Ticket{Folder: d.Folder, Number: assignment.Number}, nil
+	if ticket, err := a.recorded(); ticket != nil || err != nil {
+		return ticket, err
 	}
 	if a.withdrawn.Load() {
 		return nil, problem.Failed(string(runners.Cancelled), "it was withdrawn before it began")
@@ -147,11 +156,11 @@ func (a *attempt) follow(ctx context.Context, ticket specialists.Ticket) *outcom
 		receipt, err := a.c.Follow(ctx, ticket, request)
 		switch {
 		case receipt != nil && receipt.Report != nil:
-			a.ack = receipt.Ack
+			_ = receipt.Acknowledge() // in the owner's place; unrecorded, the ending only shows as undelivered
 			return a.observe(last, *receipt.Report)
-		case a.stopping.Load() && err != nil && problem.From(err).Kind == problem.KindUnknown:
-			return &outcome{Ending: endingUnknown, Error: err.Error()}
-		case receipt == nil && err != nil && last != nil && last.Next() == nil, problem.Is(err, "journal_damaged"):
+		case err == nil:
+		case a.stopping.Load() && problem.From(err).Kind == problem.KindUnknown, // a stop does not wait for recovery
+			last != nil && last.Next() == nil, problem.Is(err, "journal_damaged"): // its ending cannot be read
 			return &outcome{Ending: endingUnknown, Error: err.Error()}
 		}
 		time.Sleep(deathPoll)
@@ -169,6 +178,3 @@ func (a *attempt) relay(concern *specialists.Concern) {
 		a.tell(event{Concern: &posted})
 	}
 }
-
-// acknowledge takes the ending in the owner's place. Unrecorded, it only shows as undelivered.
-func (a *attempt) acknowledge() { _ = a.ack.Acknowledge() }

@@ -207,6 +207,9 @@ func (k *compiler) resolve(job *Job, role string) (key string, err error) {
 		}
 	}
 	if job.Role = cmp.Or(role, job.Role); job.Role == "" {
+		if job.Kind == "" {
+			return "kind", problem.Input("no_route", "it has no kind, such as search, implementation or review, and no role")
+		}
 		if job.Role, err = k.configured.Route(job.Kind); err != nil {
 			return "kind", err
 		}

@@ -3,6 +3,8 @@ package plans
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"sync"
 	"time"
 
@@ -13,6 +15,8 @@ import (
 
 // deathPoll is how soon a process notices another that was killed, which changes no file.
 const deathPoll = 300 * time.Millisecond
+
+var errDeleted = errors.New("the run was deleted from the journal")
 
 // drive carries out a run. The run belongs to the goroutine in loop; attempts reach it through news.
 type drive struct {
@@ -26,6 +30,9 @@ type drive struct {
 // Drive carries out a run until it has ended or can only wait for answers. It returns at once if another does that.
 func Drive(ctx context.Context, c *specialists.Coordinator, id string) error {
 	r, err := Find(c, id)
+	if err == nil { // a process may have died between an event and its notice
+		err = r.record(func() (*event, error) { return nil, nil })
+	}
 	for err == nil && r.m.busy() {
 		var release func()
 		if release, err = c.ErrandLease(r.ID).Take(); release == nil {
@@ -33,7 +40,7 @@ func Drive(ctx context.Context, c *specialists.Coordinator, id string) error {
 		}
 		d := &drive{Run: r, attempts: map[string]*attempt{}, news: make(chan event)}
 		work, stop := context.WithCancel(ctx)
-		if err = d.loop(work); err != nil && ctx.Err() == nil {
+		if err = d.loop(work); err != nil && ctx.Err() == nil && !errors.Is(err, errDeleted) {
 			err = errors.Join(err, r.commit(event{Fault: new(err.Error())}))
 		}
 		stop()
@@ -48,8 +55,7 @@ func Drive(ctx context.Context, c *specialists.Coordinator, id string) error {
 func (d *drive) loop(ctx context.Context) error {
 	watcher := receipts.Watch(d.dir)
 	defer watcher.Close()
-	// A process may have died between an event and its notice.
-	err := d.record(func() (*event, error) { return nil, nil })
+	err := d.feed.CatchUp()
 	for err == nil {
 		if err = d.advance(ctx); err != nil || !d.m.busy() {
 			break
@@ -58,10 +64,12 @@ func (d *drive) loop(ctx context.Context) error {
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-watcher.Changed():
+			if _, err := os.Stat(originLog(d.c, d.ID).Path); errors.Is(err, fs.ErrNotExist) {
+				return errDeleted
+			}
 			err = d.feed.CatchUp()
 		case e := <-d.news:
-			if err = d.commit(e); e.Ended != nil && err == nil {
-				d.attempts[e.Step].acknowledge()
+			if err = d.commit(e); e.Ended != nil {
 				delete(d.attempts, e.Step)
 			}
 		}

@@ -77,7 +77,7 @@ func (m *machine) end(s *step, o *outcome) {
 	case o.Ending == endingRefused:
 		m.ask(s, s, Retry, "step_not_started", "could not start: %s", o.Error)
 	case o.Ending == endingUnknown:
-		m.ask(s, s, Replace, "step_unknown", "was abandoned, and what it did is not known; look at the checkout first")
+		m.ask(s, s, Replace, "step_unknown", "was given up (%s), and what it did is not known; look at the checkout first", o.Error)
 	case o.Ending == runners.Unreported:
 		m.ask(s, s, Retry, codeUnreported, "ended without reporting, so it is neither done nor failed")
 	case o.Ending == runners.Cancelled, o.Ending == runners.UserInterrupted:

@@ -81,13 +81,10 @@ func (s Source) checkOrder(ordered []*Job) error {
 			return s.mistake(stepAt(job.position, "repairs"), "step %s repairs %s, so it must come after it; add %[2]s to its needs", job.ID, job.Repairs)
 		}
 		for _, glob := range job.Write {
-			claims = append(claims, claim{strings.ToLower(glob[:strings.IndexAny(glob+"*", `*?[{\`)]), i})
+			claims = append(claims, claim{strings.ToLower(strings.TrimSuffix(glob[:strings.IndexAny(glob+"*", `*?[{\`)], "/")), i})
 		}
 	}
 	// Two globs can meet only if one's stem begins the other's, and sorting puts those side by side.
-	for i := range claims {
-		claims[i].stem = strings.TrimSuffix(claims[i].stem, "/")
-	}
 	slices.SortStableFunc(claims, func(x, y claim) int { return strings.Compare(x.stem, y.stem) })
 	for i, one := range claims {
 		for _, other := range claims[i+1:] {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,6 +21,12 @@ func (r *Run) Answer(ctx context.Context, id string, a Answer) error {
 	s, err := r.m.addressee(id, a)
 	if err != nil {
 		return err
+	}
+	if !r.c.OwnsErrand(r.errand()) { // or an implementer could accept its own work
+		question := fmt.Sprintf("Let %s answer %s in the plan %s, which another coordinator runs?", r.c.Owner().ID(), strings.TrimSpace(a.Choice+" "+id), r.m.Name)
+		if err := r.c.Confirm("not_owner", fmt.Sprint(r.ID, len(r.m.decisions)), question); err != nil {
+			return err
+		}
 	}
 	var asked *question
 	if s != nil {
@@ -78,7 +84,8 @@ func (r *Run) asOwner() (*specialists.Coordinator, error) {
 	if owner.Pane != "" && owner.Pane != r.origin.Owner.Pane {
 		proof.Pane, proof.Terminal = owner.Pane, "" // it is resolved and checked before each launch
 	}
-	caller.Env = slices.Clone(caller.Env)
+	// The steps' models were settled at the start, so whoever restarts the drive must not lend its own.
+	caller.Env = runners.Unsetenv(caller.Env, "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL")
 	if r.c.Getenv(specialists.SpecialistVariable) != r.origin.Parent {
 		caller.Env = append(runners.Unsetenv(caller.Env, specialists.SpecialistVariable), specialists.SpecialistVariable+"="+r.origin.Parent)
 	}

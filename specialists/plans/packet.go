@@ -17,9 +17,18 @@ func (p *Program) Packets() []string {
 	m := newMachine("", p)
 	packets := make([]string, len(m.steps))
 	for i, s := range m.steps {
-		packets[i] = m.packet(s, reports.Revision{})
+		if packets[i] = m.packet(s, reports.Revision{}); s.By != "" {
+			packets[i] = paragraphs(m.title(s), s.byHand())
+		}
 	}
 	return packets
+}
+
+func (m *machine) title(s *step) string { return "# Step " + s.ID + " of the plan " + m.Name }
+
+// byHand is all that a coordinator or a person needs to be told of a step.
+func (s *step) byHand() string {
+	return paragraphs(s.Brief+listed(s.Tasks), "Done when: "+s.DoneWhen, strings.Join(s.reasons, "\n"))
 }
 
 // packet is self-contained, so a fresh specialist and one that goes on can be given the same.
@@ -36,12 +45,12 @@ func (m *machine) packet(s *step, revision reports.Revision) string {
 	fact("Skill to read and apply", s.Skill)
 	fact("Inputs", strings.Join(slices.DeleteFunc(slices.Clone(s.Needs), func(id string) bool { return s.barredFrom(m.byID[id]) }), ", "))
 	fact("Scope", specialists.Access(s.Write))
-	fact("Exclusions", cmp.Or(m.Exclusions, "every other file"))
+	fact("Exclusions", cmp.Or(m.Exclusions, "all work outside this step and its scope"))
 	fact("Checks that must pass", strings.Join(s.Checks, ", "))
 	fact("Merge policy", cmp.Or(m.MergePolicy, "leave the change uncommitted"))
 	fact("Verification", m.verification(s))
 	return paragraphs(
-		fmt.Sprintf("# Step %s of the plan %s", s.ID, m.Name),
+		m.title(s),
 		section("Goal", m.Goal),
 		section("Your work", s.Brief+listed(s.Tasks)),
 		section("Done when", s.DoneWhen),

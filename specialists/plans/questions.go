@@ -56,7 +56,7 @@ func (m *machine) askOf(decider problem.Decider, s, about *step, likely, code, f
 
 // askToDo hands a step to whoever does it by hand.
 func (m *machine) askToDo(s *step) {
-	work := paragraphs(s.Brief+listed(s.Tasks), "Done when: "+s.DoneWhen, strings.Join(s.reasons, "\n"))
+	work := s.byHand()
 	for _, input := range m.inputs(s) {
 		work += fmt.Sprintf("\n%s: %s %s (%s)", input.ID, cmp.Or(input.last.Verdict, input.last.Status), input.last.Summary, input.last.Report)
 	}
