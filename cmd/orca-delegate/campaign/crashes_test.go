@@ -106,7 +106,7 @@ func TestARepeatedAnswerIsNotTakenForTheNextQuestion(t *testing.T) {
 func TestAReportSaysThatItsChecksGaveNoVerdict(t *testing.T) {
 	w := newStory(t)
 	began := filepath.Join(t.TempDir(), "began")
-	w.WriteFile(t, filepath.Join(w.Journal, "config.yaml"), "checks:\n  slow: {command: touch "+began+"; sleep 60}\n")
+	w.WriteFile(t, filepath.Join(w.Journal, "config.yaml"), "checks:\n  slow:\n    command: sh -c 'touch "+began+"; sleep 60'\n")
 	w.OK(t, "start", "a", "say done", "--check", "slow")
 	orcatest.Eventually(t, "the check runs", func() bool { _, err := os.Stat(began); return err == nil })
 	w.killed("a", "host", "agent")
