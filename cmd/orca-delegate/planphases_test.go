@@ -9,7 +9,7 @@ import (
 	"orca-delegate/specialists/runners/modeltest"
 )
 
-func featureStory(t *testing.T, reviewer string, real ...string) {
+func featureStory(t *testing.T, reviewer string, realRunners ...string) {
 	w := newPlanWorld(t, func(r modeltest.Request, step string, attempt int) stepTurn {
 		build := []modeltest.Reply{r.Write("cache.go", fmt.Sprint("version ", attempt))}
 		return map[string]stepTurn{
@@ -18,7 +18,7 @@ func featureStory(t *testing.T, reviewer string, real ...string) {
 			"implement2": {calls: build, text: "F1: fixed - it evicts now\n- PASS: it caches, go test, exit 0"},
 			"review2":    {verdict: "pass"},
 		}[fmt.Sprint(step, attempt)]
-	}, real...)
+	}, realRunners...)
 	modeltest.Trust(t, w.Home, w.Workspace)
 	run := []string{"plan", "run", "feature", "--goal", "Add a cache", "--runner", "plan=pi,review=" + reviewer, "--project", "cache"}
 	w.Run(t, run...).Has(t, "code", "runner_missing", "message", "~--runner implement=NAME")
@@ -43,7 +43,9 @@ func TestPlanFeatureRepairsAFailedReview(t *testing.T) { featureStory(t, "pi") }
 func TestPlanFeatureWithRealCodexAndRealPi(t *testing.T) { featureStory(t, "codex", "pi", "codex") }
 
 func TestPlanVoidsAVerdictWhenTheWorkChanges(t *testing.T) {
-	w := newPlanWorld(t, func(modeltest.Request, string, int) stepTurn { return stepTurn{verdict: "pass", text: "- PASS: it works"} })
+	w := newPlanWorld(t, func(modeltest.Request, string, int) stepTurn {
+		return stepTurn{verdict: "pass", text: "- PASS: it works"}
+	})
 	waiting := w.Fails(t, 3, "gate_waiting", "plan", "run", "feature", "--goal", "Add a cache", "--skip", "plan", "--runner", "implement=pi,verify=pi,review=pi")
 	w.wantPacket(t, "verify", 1, "independent, because a verifier is named", "read-only")
 	w.WriteFile(t, "late.go", "package late")

@@ -68,7 +68,7 @@ func TestMistakesNameFileLineAndCause(t *testing.T) {
 		`p.yaml:3: step a: no check "tests"`:                                planOf(a + ", checks: [tests]"),
 		`p.yaml:3: step a: the role scout is read-only`:                     planOf(a + ", write: [src]"),
 		`p.yaml:3: step a: no skill "tdd"`:                                  planOf(a + ", skill: tdd"),
-		`p.yaml:3: step a has no gate "coordnator"; closest is "coordinato`: planOf(a + ", gate: coordnator"),
+		`p.yaml:3: step a has no gate "ato"; closest is "auto"`:             planOf(a + ", gate: ato"),
 		`p.yaml:3: step ../a needs an id of`:                                planOf("id: ../a, kind: search"),
 		`p.yaml:4: step b repairs a, so it must come after it`:              planOf(a, "id: b, kind: review, repairs: a"),
 		`p.yaml:4: steps a (**) and b (docs) could write the same files`:    planOf("id: a, kind: test", "id: b, kind: docs, write: [docs]"),

@@ -175,7 +175,10 @@ func drawOutcome(t *rapid.T) *outcome {
 	return new(rapid.SampledFrom([]outcome{
 		verdict("pass", "F0: fixed\nF1: fixed"), verdict("pass", "F0: fixed\nF1: fixed"), verdict("fail", "F0: fixed\nF1: disputed"), verdict("fail", "- F1 Required: no"),
 		verdict("incomplete", ""), verdict("block", ""), moved, said(reports.Blocked, "", ""), said(reports.NeedsContext, "", ""), said("", "", ""),
-		{Ending: runners.Failed}, {Ending: runners.Unreported}, {Ending: endingUnknown}, {Ending: endingRefused},
+		{Ending: runners.Failed},
+		{Ending: runners.Unreported},
+		{Ending: endingUnknown},
+		{Ending: endingRefused},
 	}).Draw(t, "outcome"))
 }
 
