@@ -106,23 +106,27 @@ func reportProgress(ctx context.Context, request *sdk.CallToolRequest, call *plu
 	if token == nil {
 		return
 	}
+	var mutex sync.Mutex // a plan reports from two goroutines
 	var last time.Time
 	var sent float64
-	call.Say = func(line string) {
+	send := func(line string, apart time.Duration) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if line == "" || time.Since(last) < apart {
+			return
+		}
 		last, sent = time.Now(), sent+1
 		_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // the call goes on without it
 			ProgressToken: token, Progress: sent, Message: textfile.OneLine(line, 300),
 		})
 	}
+	call.Say = func(line string) { send(line, 0) }
 	call.Progress = func(awaited []specialists.Summary) {
-		if time.Since(last) < progressEvery {
-			return
-		}
 		states := make([]string, len(awaited))
 		for i, s := range awaited {
 			states[i] = fmt.Sprintf("%s: %s, %s", s.Name, s.State, plugin.Elapsed(s.Seconds))
 		}
-		call.Say(strings.Join(states, "; "))
+		send(strings.Join(states, "; "), progressEvery)
 	}
 }
 
