@@ -58,7 +58,7 @@ func (c *Coordinator) selfByAncestry() (*Dossier, error) {
 
 func checkWords(what, text string) error {
 	if len(text) > maxWords {
-		return problem.Input(what+"_too_large", "a %s has at most %d bytes; put the rest in a file and name that", what, maxWords)
+		return problem.Input(what+"_too_large", "the %s may have at most %d bytes; put the rest in a file and name that", what, maxWords)
 	}
 	return checkText(what, text)
 }

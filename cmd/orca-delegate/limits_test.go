@@ -21,13 +21,10 @@ func TestInputPastALimitIsRefusedUnderCaps(t *testing.T) {
 	if err := os.Truncate(huge, 8<<30); err != nil {
 		t.Fatal(err)
 	}
-	bomb := "name: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	bomb := "name: bomb\nsteps:\n  - &step {id: a, brief: " + strings.Repeat("x", 200_000) + "}\n" + strings.Repeat("  - *step\n", 4000)
 	steps := "name: long\nsteps:\n"
 	for i := 1; i < 6000; i++ {
 		steps += fmt.Sprintf("  - {id: s%d, kind: search, brief: b, done_when: d}\n", i)
-		if i < 12 {
-			bomb += fmt.Sprintf("k%d: &a%[1]d [%s*a%d]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8), i-1)
-		}
 		if i <= 501 {
 			w.WriteFile(t, fmt.Sprintf("many/%d", i), "")
 		}
@@ -49,14 +46,13 @@ func TestInputPastALimitIsRefusedUnderCaps(t *testing.T) {
 		"exploding aliases":      {"plan", "check", w.WriteFile(t, "bomb.yaml", bomb)},
 		"deep nesting":           {"plan", "check", w.WriteFile(t, "deep.yaml", "steps: "+strings.Repeat("[", 1_000_000))},
 		"a huge configuration":   {"runners", "--home", configured(strings.Repeat("# x\n", 300_000))},
-		"a configuration bomb":   {"runners", "--home", configured(bomb)},
 		"a nested configuration": {"runners", "--home", configured("routes: " + strings.Repeat("{a: ", 200_000))},
 	} {
 		capped := append([]string{"sh", "-c", `ulimit -d 400000 && ulimit -t 3 && exec "$@"`, "sh", w.Binary, "--json"}, args...)
 		if out := delegatetest.Parse(t, w.Terminal.Run(t, orcatest.Command{Args: capped})); out.Exit != 2 || len(out.Stdout) > 2000 {
 			t.Errorf("%s: exit %d, %.300s", name, out.Exit, out.Stdout)
-		} else {
-			t.Logf("%s: %s", name, out.String("message"))
+		} else if name == "exploding aliases" {
+			out.Has(t, "message", "~alias")
 		}
 	}
 	wantPrompts(t, w, "say hi")

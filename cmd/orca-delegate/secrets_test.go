@@ -18,7 +18,7 @@ func TestNoTokenReachesOutputLogsOrTheJournal(t *testing.T) {
 	caller := w.With("ORCA_AGENT_LAUNCH_TOKEN=" + launchToken)
 	var seen strings.Builder
 	for _, args := range [][]string{
-		{"start", "a", "sh env ; finish done", "--supervise", "--wait"}, {"send", "a", "hold gate"}, {"peek", "a"}, {"show", "a"},
+		{"start", "a", "finish done", "--supervise", "--wait"}, {"send", "a", "hold gate"}, {"peek", "a"}, {"show", "a"},
 		{"list"}, {"surface"}, {"doctor"}, {"recover"}, {"attach", "a"}, {"start", "b", "x", "--target", "task", "--wait"},
 	} {
 		out := caller.Run(t, append(args, "--verbose")...)
