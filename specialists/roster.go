@@ -187,6 +187,16 @@ func (c *Coordinator) Retire() error {
 	}
 	defer unlock()
 	roster, err := c.Roster()
+	if err != nil {
+		return err
+	}
+	// Under this lock no request is half recorded, so a mark with no assignment is from a call that died.
+	ids, err := receipts.Names(c.Journal.Path(rosterFolder))
+	for _, id := range ids {
+		if !slices.ContainsFunc(roster, func(d *Dossier) bool { return d.ID == id }) {
+			err = errors.Join(err, receipts.Unmark(c.Journal.Path(rosterFolder, id)))
+		}
+	}
 	finished := slices.DeleteFunc(roster, func(d *Dossier) bool { return !d.finished() })
 	for _, d := range finished[:max(0, len(finished)-keptFinished)] {
 		err = errors.Join(c.namePointer(d.Owner.ID(), d.Name).Set(d.ID), c.namePointer(d.Owner.Checkout, d.Name).Set(d.ID))

@@ -2,8 +2,10 @@ package supervise
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"orca-delegate/orcaclient"
 	"orca-delegate/receipts"
@@ -29,10 +31,30 @@ func (dr *drive) advance(ctx context.Context, d *specialists.Dossier, a *special
 		return nil // a terminal has one active Dispatch at a time
 	}
 	err := dr.dispatch(ctx, d, a)
-	if err != nil && !orcaclient.IsPassing(err) {
+	if err != nil && (!orcaclient.IsPassing(err) || dr.keepsFailing(d, a, err)) {
 		_, err = d.Refuse(a.Number, runners.Failed, problem.From(err))
 	}
 	return err
+}
+
+// answered reports whether the failure is Orca's own answer, which a repeat of the request would only get again.
+func answered(err error) bool {
+	_, fromOrca := errors.AsType[*orcaclient.Error](err)
+	return fromOrca && orcaclient.OutcomeOf(err) != orcaclient.NotSent &&
+		!slices.Contains([]string{orcaclient.CodeLost, orcaclient.CodeTimeout, orcaclient.CodeBadReply}, orcaclient.CodeOf(err))
+}
+
+// keepsFailing bounds the patience with an error that is not known to be final. The brief is still ours, so giving up is safe.
+func (dr *drive) keepsFailing(d *specialists.Dossier, a *specialists.Assignment, err error) bool {
+	id := d.AssignmentLog(a.Number).Path
+	if !answered(err) || orcaclient.IsGone(err) {
+		delete(dr.failingSince, id)
+		return false
+	}
+	if dr.failingSince[id].IsZero() {
+		dr.failingSince[id] = time.Now()
+	}
+	return time.Since(dr.failingSince[id]) > failurePatience
 }
 
 func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
@@ -72,7 +94,7 @@ func (dr *drive) adoptDispatch(ctx context.Context, orca *orcaclient.Client, d *
 	if err != nil {
 		return err
 	}
-	if made == nil || !active(made) || made.AssigneePaneKey != worker.PaneKey() || orcaclient.OutcomeOf(failure) != orcaclient.Refused {
+	if made == nil || !active(made) || made.AssigneePaneKey != worker.PaneKey() || !answered(failure) {
 		return failure
 	}
 	return dr.recordDispatch(d, a, made.ID, fmt.Sprintf("You are a dispatched worker in Orca: Task %s, Dispatch %s.", a.Task.ID, made.ID))

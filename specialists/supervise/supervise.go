@@ -17,17 +17,22 @@ import (
 // giveUpAfter is how long a drive outlives its contact with the pane. The next call that finds open work starts another.
 const giveUpAfter = 2 * time.Minute
 
+// failurePatience is how long Orca may answer a dispatch with errors before the assignment fails with the last one.
+const failurePatience = 15 * time.Second
+
 type drive struct {
 	c       *specialists.Coordinator
 	pane    string
 	mailbox specialists.Mailbox
 	reader  *reader // nil until the pane has a Run
 	contact time.Time
+
+	failingSince map[string]time.Time // by assignment
 }
 
 // Drive serves a pane's supervised work until none is open. It returns at once if another drive does that.
 func Drive(ctx context.Context, c *specialists.Coordinator, pane string) error {
-	dr := &drive{c: c, pane: pane, mailbox: specialists.MailboxOf(c.Journal, pane), contact: time.Now()}
+	dr := &drive{c: c, pane: pane, mailbox: specialists.MailboxOf(c.Journal, pane), contact: time.Now(), failingSince: map[string]time.Time{}}
 	for {
 		release, err := dr.mailbox.Lease().Take()
 		if release == nil {

@@ -21,6 +21,7 @@ type laneState struct {
 	lane
 	harmed   atomic.Bool // its host or agent may have been ended on purpose, so an ending need not be `completed`
 	orphaned atomic.Bool // its parent was killed, perhaps with output unread
+	stuck    atomic.Bool
 	diary    []string    // guarded by the history's mutex
 }
 

@@ -153,7 +153,9 @@ func (c *caller) work() {
 		if took := min(time.Since(began), 10*time.Second); s.fault.kind == none {
 			c.ordinary.Store((3*c.ordinary.Load() + int64(took)) / 4)
 		}
-		end()
+		if end(); c.lane.stuck.Load() {
+			return
+		}
 	}
 }
 

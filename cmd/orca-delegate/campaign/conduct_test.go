@@ -16,7 +16,7 @@ import (
 const (
 	mostSteps = 25
 	// mostTime is how long an op may go on. Pending is no step, since a busy machine can make any call late.
-	mostTime = 3 * time.Minute
+	mostTime = 90 * time.Second
 	patience = "5s"
 )
 
@@ -59,6 +59,7 @@ func (c *caller) follow(s *story, args []string, decide func([]string, output) [
 	defer c.later.Store(false)
 	for steps, began := 0, time.Now(); args != nil; {
 		if steps > mostSteps || time.Since(began) > mostTime {
+			c.lane.stuck.Store(true)
 			c.violate(stuck, c.lane, "following next does not end op %d", s.id)
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
@@ -122,5 +123,18 @@ func TestMailThatMeetsAFullDiskIsNotLost(t *testing.T) {
 	w.Fails(t, 3, "mail", "wait", "--timeout", "60s").Has(t, "mail.0.subject", "hello")
 	if site := disarm(); !strings.Contains(site, "unread") {
 		t.Errorf("the disk was full at %q", site)
+	}
+}
+
+func TestADispatchWhoseAnswerWasLostSurvivesNewHandles(t *testing.T) {
+	for _, version := range []orcatest.Version{orcatest.Old, orcatest.New} {
+		w := newWorld(t, delegatetest.Options{Options: orcatest.Options{Version: version}})
+		lift := w.Fault(t, orcatest.Fault{Method: "orchestration.dispatch", DelayReply: time.Hour})
+		call := w.Begin(t, "start", "a", "finish done", "--supervise", "--wait", "--timeout", "60s")
+		orcatest.Eventually(t, "Orca has the dispatch", func() bool { return len(w.Log(t).Requests("orchestration.dispatch")) > 0 })
+		w.Crash()
+		lift()
+		w.RestartWithNewHandles(t)
+		delegatetest.Parse(t, call.Wait(t)).Has(t, "report.ending", "completed")
 	}
 }

@@ -76,6 +76,9 @@ func (t *table) scan() (members []member) {
 func (t *table) describe(pid int, firstSeen time.Time) member {
 	m := member{firstSeen: firstSeen}
 	args, _ := process.Arguments(pid)
+	if len(args) > 1 && args[0] == "node" { // real Pi, before it renames itself
+		args = args[1:]
+	}
 	if len(args) == 0 || !strings.HasSuffix(args[0], "orca-delegate") && args[0] != "pi" && !strings.HasSuffix(args[0], "/pi") {
 		return m
 	}
