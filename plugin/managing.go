@@ -8,6 +8,7 @@ import (
 
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/plans"
 	"orca-delegate/specialists/reports"
 )
 
@@ -234,8 +235,10 @@ func prune(_ context.Context, call *Call, in *pruneInput) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	pruned, err := call.Prune(age, in.DryRun)
-	return pruneResult{describe(pruned, func(d *specialists.Dossier) string { return d.Name + " (" + d.ID + ")" }), len(pruned) > 0 && !in.DryRun}, err
+	runs, runsErr := plans.Prune(call.Coordinator, age, in.DryRun)
+	dossiers, err := call.Prune(age, in.DryRun)
+	pruned := append(describe(dossiers, func(d *specialists.Dossier) string { return d.Name + " (" + d.ID + ")" }), runs...)
+	return pruneResult{pruned, len(pruned) > 0 && !in.DryRun}, cmp.Or(runsErr, err)
 }
 
 func (r pruneResult) Text() string {

@@ -2,6 +2,8 @@ package receipts
 
 import (
 	"context"
+	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +19,7 @@ type Watcher struct {
 	changed  chan struct{}
 	done     chan struct{}
 	blind    atomic.Bool
+	quiet    sync.Map // folders that have not changed since Stirred last looked
 }
 
 // Watch watches the files directly in each of dirs.
@@ -41,9 +44,16 @@ func (w *Watcher) Add(dir string) {
 
 // Remove stops watching a folder.
 func (w *Watcher) Remove(dir string) {
+	w.quiet.Delete(dir)
 	if w.notifier != nil {
 		_ = w.notifier.Remove(dir) // fails only when it is not watched
 	}
+}
+
+// Stirred reports whether a watched folder may have changed since it was last asked about.
+func (w *Watcher) Stirred(dir string) bool {
+	_, quiet := w.quiet.Swap(dir, true)
+	return !quiet || w.blind.Load()
 }
 
 // Changed receives once after any number of changes.
@@ -80,8 +90,10 @@ func (w *Watcher) relay() {
 		select {
 		case <-w.done:
 			return
-		case <-w.notifier.Events:
-		case <-w.notifier.Errors: // an overflow: something changed
+		case event := <-w.notifier.Events:
+			w.quiet.Delete(filepath.Dir(event.Name))
+		case <-w.notifier.Errors: // an overflow: anything may have changed
+			w.quiet.Clear()
 		}
 		w.wake()
 	}

@@ -58,6 +58,19 @@ func (c *Coordinator) errandTold(e Errand, what string) bool {
 	return err == nil
 }
 
+// ErrandDelivered reports whether an errand's result has reached its owner.
+func (c *Coordinator) ErrandDelivered(id string) bool {
+	return c.errandTold(Errand{ID: id}, toldEnding)
+}
+
+// ForgetErrand deletes all that the journal has of an errand.
+func (c *Coordinator) ForgetErrand(id string) error {
+	if err := receipts.Unmark(c.Journal.Path(errandFolder, id)); err != nil {
+		return err
+	}
+	return os.RemoveAll(c.Journal.Path("errand-marks", id))
+}
+
 // PostErrand replaces what the journal says of an errand, unless its result has been delivered.
 func (c *Coordinator) PostErrand(e Errand) error {
 	path := c.Journal.Path(errandFolder, e.ID)

@@ -3,8 +3,6 @@ package specialists
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
@@ -52,57 +50,6 @@ func (c *Coordinator) Listen(ctx context.Context, see func([]*Dossier, []Notice)
 		}
 		return true, err
 	})
-}
-
-// WatchRoster shows see the specialists that keep selects: at once, after each change, and every second while
-// one has open work. It ends when see returns false or an error. While nothing is open it uses no CPU.
-func (c *Coordinator) WatchRoster(ctx context.Context, keep func(*Dossier) bool, see func([]*Dossier) (goOn bool, err error)) error {
-	watcher := receipts.Watch()
-	defer watcher.Close()
-	for _, dir := range []string{c.Journal.Path(rosterFolder), c.Journal.Path(errandFolder), c.mailbox().unreadDir()} {
-		if err := receipts.MakeFolder(dir); err != nil {
-			return err
-		}
-		watcher.Add(dir)
-	}
-	var watched []string
-	for {
-		// Every folder is watched, since a follow-up or an adoption can make any specialist one to keep.
-		ids, err := receipts.Names(c.Journal.Path(rosterFolder))
-		if err != nil {
-			return err
-		}
-		for _, id := range ids {
-			if !slices.Contains(watched, id) {
-				watcher.Add(FolderOf(c.Journal, id).Dir)
-			}
-		}
-		for _, id := range watched {
-			if !slices.Contains(ids, id) {
-				watcher.Remove(FolderOf(c.Journal, id).Dir)
-			}
-		}
-		watched = ids
-		roster, err := c.Roster()
-		if err != nil {
-			return err
-		}
-		roster = slices.DeleteFunc(roster, func(d *Dossier) bool { return !keep(d) })
-		if goOn, err := see(roster); !goOn || err != nil {
-			return err
-		}
-		patience := 24 * time.Hour
-		if slices.ContainsFunc(roster, (*Dossier).active) || c.errandsDriven() {
-			patience = time.Second
-		}
-		if err := watcher.Wait(ctx, patience); err != nil {
-			return err
-		}
-	}
-}
-
-func (d *Dossier) active() bool {
-	return slices.ContainsFunc(d.Current, func(a *Assignment) bool { return a.Open() || a.NeedsDrive() })
 }
 
 func (c *Coordinator) notices(own []*Dossier) (notices []Notice, err error) {

@@ -68,6 +68,9 @@ func (c *Coordinator) RunnerLaunch(s Specialist, a *Assignment) runners.Launch {
 		Write: a.Terms.Write, AllowTools: s.Charter.AllowTools, DenyTools: s.Charter.DenyTools,
 		Resume: s.Conversation,
 	}
+	if s.Runner == "pi" && s.Charter.Delegates && len(launch.AllowTools) > 0 { // a role's allowlist would hide the package's tools
+		launch.AllowTools = append(slices.Clone(launch.AllowTools), "delegate", "specialists")
+	}
 	if s.Conversation.ID == "" {
 		launch.Fork = s.Fork
 	}

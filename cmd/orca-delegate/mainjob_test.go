@@ -36,8 +36,9 @@ func TestMainJobWithRealPi(t *testing.T) {
 	w.OK(t, "attach", "scout").Has(t, "terminal", started.String("terminal"))
 	w.OK(t, "list").Has(t, "specialists.#", "1", "specialists.0.state", "idle", "specialists.0.yours", "false")
 	w.OK(t, "report", "scout", "--assignment", "1").Has(t, "text", "echo: Map the auth code", "digest", reports.Digest("echo: Map the auth code"))
-	if tabs := w.Terminals(t); len(tabs) != 2 {
-		t.Errorf("tabs: %v", tabs)
+	wantTabs(t, w, 2)
+	if own, _ := filepath.Glob(filepath.Join(w.Home, ".pi/agent/sessions/*/*")); len(own) != 0 {
+		t.Errorf("`pi --continue` would open the specialist's conversation: %v", own)
 	}
 }
 

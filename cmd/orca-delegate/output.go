@@ -20,11 +20,11 @@ func (p *program) conclude(result plugin.Result, err error) {
 		failure = problem.From(err)
 		p.exit = int(failure.Kind)
 	}
-	print := printText
+	write := printText
 	if p.json {
-		print = printJSON
+		write = printJSON
 	}
-	if err := print(result, failure); err != nil {
+	if err := write(result, failure); err != nil {
 		fmt.Fprintln(os.Stderr, "orca-delegate: cannot print the result; repeat the call to get it:", err)
 		p.exit = max(p.exit, int(problem.KindFailed))
 		return

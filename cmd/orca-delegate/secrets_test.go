@@ -25,8 +25,7 @@ func TestNoTokenReachesOutputLogsOrTheJournal(t *testing.T) {
 		seen.WriteString(out.Stdout + out.Stderr)
 	}
 	err := filepath.WalkDir(w.Journal, func(path string, entry fs.DirEntry, err error) error {
-		// The agent's own transcript is the agent's, wherever the stand-in keeps it.
-		if err == nil && entry.Type().IsRegular() && !strings.Contains(path, "standin") && entry.Name()[0] != '.' {
+		if err == nil && entry.Type().IsRegular() && entry.Name()[0] != '.' {
 			seen.WriteString(contentOf(t, path))
 		}
 		return err

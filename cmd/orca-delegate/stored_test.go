@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
+	"orca-delegate/specialists/runners/modeltest"
 )
 
 // The fixture was written by the first release. It is never regenerated: every later release must open it whole.
@@ -60,4 +62,17 @@ func TestOldSpecialistsLeaveTheRosterAndGoOnlyOnRequest(t *testing.T) {
 	w.OK(t, "list", "--all").Has(t, "specialists.#", "2")
 	w.Fails(t, 2, "specialist_unknown", "report", "task1")
 	w.OK(t, "report", "unread")
+}
+
+func TestAFinishedPlanIsPrunedWithItsSteps(t *testing.T) {
+	w := delegatetest.New(t, delegatetest.Options{Script: func(modeltest.Request) modeltest.Reply {
+		return modeltest.Reply{Text: "EVIDENCE: I listed them.\n\nSTATUS: done"}
+	}})
+	run := []string{"plan", "run", "--target", "task", "--plan", "{name: one, steps: [{id: a, kind: search, brief: List them., done_when: They are listed.}]}"}
+	w.OK(t, run...)
+	w.OK(t, "prune").Has(t, "pruned.#", "0")
+	orcatest.Eventually(t, "the step has rested", func() bool { return w.OK(t, "prune", "--older-than", "0", "--dry-run").Int("pruned.#") == 2 })
+	w.OK(t, "prune", "--older-than", "0").Has(t, "pruned.1", "~plan one")
+	w.Fails(t, 2, "run_unknown", "plan", "status", "one")
+	w.OK(t, run...).Has(t, "replayed", "false")
 }

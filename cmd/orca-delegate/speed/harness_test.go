@@ -53,8 +53,8 @@ func must(b *testing.B, err error) {
 }
 
 // newWorld has a checkout of this many committed files.
-func newWorld(b *testing.B, files int, real ...string) *delegatetest.World {
-	w := delegatetest.New(b, delegatetest.Options{Runners: real})
+func newWorld(b *testing.B, files int, agents ...string) *delegatetest.World {
+	w := delegatetest.New(b, delegatetest.Options{Runners: agents})
 	for i := range files {
 		w.WriteFile(b, fmt.Sprintf("pkg%d/file%d.go", i/50, i), fmt.Sprintf("package p\n\nconst n%d = %[1]d\n", i))
 	}

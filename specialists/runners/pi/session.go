@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"orca-delegate/specialists/runners"
@@ -73,7 +74,8 @@ func (runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.
 
 	s.mutex.Lock() // Spawned comes before any notice
 	defer s.mutex.Unlock()
-	args = append([]string{"-e", extensionPath, wire.LinkFlag, link.Address}, args...)
+	// Among the user's own sessions, a specialist's would be the one that `pi --continue` opens.
+	args = append([]string{"-e", extensionPath, wire.LinkFlag, link.Address, "--session-dir", filepath.Join(launch.StateDir, "sessions")}, args...)
 	if s.process, err = runners.Start(launch, runners.Command{Executable: executable, Args: args}, observe); err != nil {
 		link.Close()
 		return nil, err

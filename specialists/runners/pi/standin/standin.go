@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -52,14 +51,15 @@ func Main(args []string) int {
 func run(args []string) error {
 	flags := flag.NewFlagSet("pi", flag.ContinueOnError)
 	var (
-		version   = flags.Bool("version", false, "print what this is")
-		extension = flags.String("e", "", "the extension; conversations are kept beside it")
-		address   = flags.String(strings.TrimLeft(wire.LinkFlag, "-"), "", "the adapter's link")
-		mode      = flags.String("mode", "", "rpc for no screen")
-		resume    = flags.String("session", "", "a conversation to go on with")
-		fork      = flags.String("fork", "", "a conversation to copy")
-		allowed   = flags.String("tools", "*", "the tools to offer")
-		denied    = flags.String("exclude-tools", "", "tools to withhold")
+		version  = flags.Bool("version", false, "print what this is")
+		_        = flags.String("e", "", "the extension, which this program plays itself")
+		sessions = flags.String("session-dir", "", "where conversations are kept")
+		address  = flags.String(strings.TrimLeft(wire.LinkFlag, "-"), "", "the adapter's link")
+		mode     = flags.String("mode", "", "rpc for no screen")
+		resume   = flags.String("session", "", "a conversation to go on with")
+		fork     = flags.String("fork", "", "a conversation to copy")
+		allowed  = flags.String("tools", "*", "the tools to offer")
+		denied   = flags.String("exclude-tools", "", "tools to withhold")
 	)
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -71,7 +71,7 @@ func run(args []string) error {
 	a := &agent{
 		screen:   io.Discard,
 		modelURL: os.Getenv("STANDIN_MODEL_URL"),
-		sessions: filepath.Join(filepath.Dir(*extension), "standin"),
+		sessions: *sessions,
 		allowed:  strings.Split(*allowed, ","),
 		denied:   strings.Split(*denied, ","),
 		effort:   "medium",
