@@ -64,6 +64,7 @@ func Run(ctx context.Context, c *specialists.Coordinator, launchID string, tools
 	alive, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGQUIT)
+	outlastJobControl()
 
 	d, release, err := claim(c, launchID)
 	if err != nil {

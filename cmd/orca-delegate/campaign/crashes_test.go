@@ -3,10 +3,12 @@
 package campaign_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -137,4 +139,14 @@ func TestADispatchWhoseAnswerWasLostSurvivesNewHandles(t *testing.T) {
 		w.RestartWithNewHandles(t)
 		delegatetest.Parse(t, call.Wait(t)).Has(t, "report.ending", "completed")
 	}
+}
+
+func TestJobControlDoesNotStopAHost(t *testing.T) {
+	w := newStory(t)
+	w.OK(t, "start", "a", "one", "--wait")
+	host := w.table.of("a", "host")[0]
+	if err := errors.Join(syscall.Kill(host.PID, syscall.SIGTTIN), syscall.Kill(host.PID, syscall.SIGTTOU)); err != nil {
+		t.Fatal(err)
+	}
+	w.OK(t, "send", "a", "two", "--wait", "--timeout", "60s")
 }
