@@ -61,7 +61,8 @@ func (c *Coordinator) prepare(ctx context.Context, op operation, s Specialist, w
 		}
 	}
 	if s.Place.Remote != nil {
-		d.header, err = c.remoteHeader(op.Request)
+		sources, err := c.Sources(op.From)
+		d.header = WholeAttachments(sources)
 		return d, err
 	}
 	attached, err := c.attach(op.From)

@@ -94,16 +94,15 @@ func remoteWorkspace(ctx context.Context, far *orcaclient.Client, op operation, 
 	return matches[0], nil
 }
 
-// remoteHeader holds the attached reports whole, since no path of ours means anything over there.
-func (c *Coordinator) remoteHeader(r Request) (string, error) {
-	sources, err := c.Sources(r.From)
+// WholeAttachments holds even long reports inline, since no path of ours means anything on another machine.
+func WholeAttachments(sources []briefs.Source) string {
 	parts := []string{briefs.Attachments(sources)}
 	for _, source := range sources {
 		if len(source.Text) > briefs.MaxInline {
 			parts = append(parts, fmt.Sprintf("%s is on another machine, so here is its text.\n<report %s>\n%s\n</report %[2]s>", source.Path, source.Digest, source.Text))
 		}
 	}
-	return paragraphs(parts...), err
+	return paragraphs(parts...)
 }
 
 // RemoteMailDir is where drive leaves what a remote worker sent about an assignment.

@@ -4,6 +4,7 @@ package main_test
 
 import (
 	"encoding/hex"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
@@ -93,6 +95,7 @@ func TestRemoteSpecialistAcrossACutLink(t *testing.T) {
 		t.Fatalf("%d prompts", len(prompts))
 	}
 
+	far.Restart()
 	home.OK(t, "send", "scout", "Take your time").Has(t, "terminal", started.String("terminal"))
 	home.OK(t, "cancel", "scout")
 	home.OK(t, "send", "scout", "Now list its tests", "--wait").Has(t, "assignment", "3", "report.text", "No tests.")
@@ -110,6 +113,41 @@ func TestRemoteSpecialistAcrossACutLink(t *testing.T) {
 	}
 	wantTabs(t, far, 1)
 	wantTabs(t, home, 1)
+}
+
+func TestRemoteHostKilledAgainAndAgain(t *testing.T) {
+	home, far, _ := pair(t, nil)
+	start := home.Begin(t, "start", "scout", "finish done ; say Mapped", "--on", "far", "--wait")
+	for lifetime, over := time.Duration(0), false; !over; lifetime += 150 * time.Millisecond {
+		select {
+		case <-start.Done():
+			over = true
+		case <-time.After(lifetime):
+			killAll(t, home.Run(t, "show", "scout").Int("host_pid"))
+		}
+	}
+	delegatetest.Parse(t, start.Wait(t)).Has(t, "ok", "true", "report.text", "Mapped")
+	if prompts := far.Prompts(); len(prompts) != 1 {
+		t.Errorf("prompts: %q", prompts)
+	}
+	wantTabs(t, far, 3)
+}
+
+func TestRemotePlanStep(t *testing.T) {
+	home, far, _ := pair(t, func(r modeltest.Request) modeltest.Reply {
+		if len(r.ToolResults) == 0 {
+			return modeltest.Tool("finish", map[string]any{"status": "done", "summary": "Mapped afar"})
+		}
+		return modeltest.Reply{Text: "Evidence: two stores are mapped."}
+	})
+	plan := "name: survey\nsteps:\n  - {id: scout, kind: search, on: far, brief: Map it., done_when: It is mapped.%s}\n"
+	home.Fails(t, 2, "invalid_file", "plan", "check", home.WriteFile(t, "writes.yaml", fmt.Sprintf(plan, ", role: implementer, write: [a]"))).Has(t, "message", "~can only read")
+	if out := home.Plain(t, "plan", "run", home.WriteFile(t, "survey.yaml", fmt.Sprintf(plan, ""))); out.Exit != 0 || !strings.Contains(out.Stdout+out.Stderr, "Mapped afar") {
+		t.Fatalf("%+v", out)
+	}
+	if len(far.Prompts()) != 1 || len(home.Prompts()) != 0 {
+		t.Errorf("prompts: %q there, %q here", far.Prompts(), home.Prompts())
+	}
 }
 
 func TestRemoteWithoutOrcaDelegate(t *testing.T) {

@@ -44,7 +44,7 @@ func (d *drive) newAttempt(ctx context.Context, s *step) *attempt {
 			Name: d.m.specialist(s), Brief: d.m.packet(s, reports.Revision{Commit: revisionMark}),
 			Key: fmt.Sprintf("plan-%s-%s-%d", d.ID, s.ID, number), Errand: d.ID, Endpoint: specialists.Wait,
 			Role: s.Role, Runner: agent.Runner, Model: agent.Model, Effort: agent.Effort, Write: append([]string{}, s.Write...),
-			Checks: s.Checks, TimeLimit: s.TimeLimit, Target: d.m.Target, Project: d.m.Project,
+			Checks: s.Checks, TimeLimit: s.TimeLimit, Target: d.m.Target, Project: d.m.Project, On: s.On,
 			Supervise: d.m.Target != string(surface.Task), WantStatus: true, Resume: true,
 		},
 		tell: func(e event) {

@@ -34,6 +34,9 @@ func (a *attempt) brief(ctx context.Context) (brief string, err error) {
 		return "", err
 	}
 	attached := briefs.Attachments(sources)
+	if a.On != "" {
+		attached = specialists.WholeAttachments(sources)
+	}
 	if a.Covers {
 		attached = briefs.DraftFor("The step above.", sources)
 		if err := briefs.Check(attached, sources).Err(); err != nil {

@@ -236,6 +236,9 @@ func (k *compiler) resolve(job *Job, role string) (key string, err error) {
 	if job.Agent = (Agent{s.Runner, s.Settings.Model, s.Settings.Effort}); job.Write == nil {
 		job.Write = s.Charter.Write
 	}
+	if job.On != "" && (len(job.Write)+len(job.Checks) > 0 || job.Judges) {
+		return "on", problem.Input("remote_limit", "a plan's changes, checks and verdicts are about this checkout, so a step on another machine can only read")
+	}
 	return "", nil
 }
 

@@ -18,6 +18,9 @@ func (a *attempt) observe(d *specialists.Dossier, report reports.Report) *outcom
 		Summary: textfile.OneLine(cmp.Or(report.Summary, report.Text), maxExcerpt), Revision: report.Revision,
 		Specialist: d.ID, Name: d.Name, Assignment: report.Assignment, Report: report.Path, Identity: "conversation " + report.Conversation,
 	}
+	if a.On != "" {
+		o.Revision = reports.Revision{} // it is of another checkout
+	}
 	if report.Dispatch != "" {
 		o.Identity = report.Task + ", " + report.Dispatch
 	}

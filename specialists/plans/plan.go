@@ -64,6 +64,7 @@ type Step struct {
 	By        string   `yaml:"by" json:"by,omitempty" jsonschema:"the coordinator or a person does it, and no specialist"`
 	When      string   `yaml:"when" json:"when,omitempty" jsonschema:"independent runs it only where independent verification is required"`
 	Covers    bool     `yaml:"covers" json:"covers,omitempty" jsonschema:"draft its brief from every finding of its inputs, and check the coverage"`
+	On        string   `yaml:"on" json:"on,omitempty" jsonschema:"a saved Orca environment to run it on; for a step that only reads"`
 	Agent     `yaml:",inline"`
 	TimeLimit time.Duration `yaml:"time_limit" json:"time_limit,omitempty" jsonschema:"cancel an attempt after this long, and ask"`
 }

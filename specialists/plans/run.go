@@ -193,7 +193,7 @@ func preflight(c *specialists.Coordinator, p *Program) error {
 		if _, err := configured.Checks(job.Checks); err != nil {
 			return err
 		}
-		if job.By != "" || checked[job.Agent] || job.When != "" && p.Independent == "" {
+		if job.By != "" || job.On != "" || checked[job.Agent] || job.When != "" && p.Independent == "" {
 			continue
 		}
 		checked[job.Agent] = true

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,8 @@ func (s *session) attach(ctx context.Context, a *specialists.Assignment) error {
 		}
 	case state.State == "failed" && (!s.d.Place.Remote.Bare || state.Stage != "dispatch_input"):
 		s.end(runners.Turn{Ending: runners.Failed, Error: "Orca could not attach the worker, which never got the brief: " + state.LastError})
+	case state.State == "starting" || !s.d.Place.Remote.Bare:
+		return fmt.Errorf("its Dispatch is %s at %s", state.State, state.Stage)
 	default:
 		return unconfirmed{fmt.Errorf("its Dispatch is %s at %s, and the agent may have the Task (%s)", state.State, state.Stage, state.LastError)}
 	}
@@ -75,10 +78,13 @@ func (s *session) dispatch(ctx context.Context, a *specialists.Assignment) error
 	if err := s.checkWorker(ctx); err != nil {
 		return err
 	}
+	place := s.d.Place.Remote
+	if status, err := s.far.AgentStatus(ctx, place.Worker); err != nil || !status.Running {
+		return cmp.Or(err, fmt.Errorf("%s does not yet recognise its tab", place.Environment))
+	}
 	if err := specialists.Point(s.c.DispatchPointer(a.Task.ID), s.d.ID, a.Number); err != nil {
 		return err
 	}
-	place := s.d.Place.Remote
 	var receipt orcaclient.WorkerStarted
 	err = s.d.Mutate(a.Number, "worker-start", func(requestID string) (err error) {
 		receipt, err = home.StartWorker(ctx, orcaclient.StartWorkerRequest{

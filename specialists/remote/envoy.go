@@ -42,6 +42,15 @@ func Envoy(ctx context.Context, c *specialists.Coordinator, keyboard *os.File, s
 	show(idleTitle + greeting + "\r\nThis tab relays a specialist's work to the Orca that asked for it. Leave it open.\r\n")
 	defer show("\x1b]0;envoy ended\a")
 
+	// A title is all that Orca knows the envoy by, and a restart makes it forget that.
+	titles := time.NewTicker(workingTime)
+	defer titles.Stop()
+	go func() {
+		for range titles.C {
+			show(idleTitle)
+		}
+	}()
+
 	keys := bufio.NewReader(keyboard)
 	stop := func() {}
 	for {
@@ -54,8 +63,8 @@ func Envoy(ctx context.Context, c *specialists.Coordinator, keyboard *os.File, s
 		if !found {
 			continue
 		}
+		titles.Reset(workingTime)
 		show(workingTitle + "Dispatch " + e.payload.DispatchID + "\r\n")
-		time.AfterFunc(workingTime, func() { show(idleTitle) })
 		stop() // Orca has given up the Dispatch before
 		serving, cancel := context.WithCancel(ctx)
 		stop, e.c = cancel, c

@@ -73,10 +73,10 @@ func saysMissing(line string) bool {
 	})
 }
 
-// openTab's title is neutral, since one with an agent's name in it makes a bare shell pass for that agent.
+// openTab gives no title: Orca knows an agent by its latest one, and a repeat of the request would set it again.
 func (s *session) openTab(ctx context.Context, purpose, command string, ready func(handle, screen string) (bool, error)) (string, error) {
 	tab, err := s.far.CreateTerminal(ctx, orcaclient.CreateTerminalRequest{
-		RequestID: "orca-delegate-" + purpose + "-" + s.d.ID, Worktree: "id:" + s.d.Place.Remote.Workspace, Title: "remote " + purpose, Command: command,
+		RequestID: "orca-delegate-" + purpose + "-" + s.d.ID, Worktree: "id:" + s.d.Place.Remote.Workspace, Command: command,
 	})
 	if err != nil && !orcaclient.IsPassing(err) {
 		return "", ended{err}
