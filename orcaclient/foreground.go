@@ -13,8 +13,9 @@ func (c *Client) Foreground(ctx context.Context, handle string) (string, error) 
 	inspected, err := askFor[struct {
 		Name string `json:"foregroundProcess"`
 	}](ctx, c, "process", call{method: "terminal.inspectProcess", fields: []field{onTerminal(handle)}})
-	if err == nil && inspected.Name == "" {
-		err = call{}.explain(failed(Unknown, "foreground_unknown", "Orca cannot tell which program is in front in %s", handle))
+	// Headless Orca says terminal_gone here of a live tab that is older than its last restart.
+	if err == nil && inspected.Name == "" || CodeOf(err) == "terminal_gone" {
+		err = call{}.explain(failed(Unknown, "foreground_unknown", "Orca cannot tell which program is in front in %s, as happens to a tab that outlived a restart", handle))
 	}
 	name := strings.TrimSuffix(strings.TrimPrefix(path.Base(strings.ToLower(strings.ReplaceAll(inspected.Name, `\`, "/"))), "-"), ".exe")
 	shells := []string{"bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "csh", "tcsh", "nu", "xonsh", "elvish", "pwsh", "powershell", "cmd", "login"}

@@ -178,7 +178,7 @@ func (d *Dossier) Terminal() string {
 	case d.Place.Adopted != nil:
 		return d.Place.Adopted.Terminal
 	case d.Place.Remote != nil:
-		return d.Place.Remote.Agent
+		return d.Place.Remote.Agent.Terminal
 	case d.Launch.Claim != nil:
 		return d.Launch.Claim.Terminal
 	case d.Launch.Tab != nil:

@@ -21,9 +21,20 @@ type Remote struct {
 	Environment string `json:"environment"` // as Orca has saved it
 	Workspace   string `json:"workspace"`   // that Orca's id for it
 	Path        string `json:"path"`
-	Worker      string `json:"worker,omitempty"` // the terminal that Dispatches go to, once it is known to be ready for them
-	Agent       string `json:"agent,omitempty"`  // the agent's terminal
-	Bare        bool   `json:"bare,omitempty"`   // orca-delegate is not installed there, so the worker is the agent itself
+	Worker      Pane   `json:"worker,omitzero"` // the tab that Dispatches go to, once it is known to be ready for them
+	Agent       Pane   `json:"agent,omitzero"`
+	Bare        bool   `json:"bare,omitempty"` // orca-delegate is not installed there, so the worker is the agent itself
+}
+
+// Pane is a tab on the other machine.
+type Pane struct {
+	Key      string `json:"key"`
+	Terminal string `json:"terminal"` // its handle, which a restart of that Orca makes stale
+}
+
+// Find returns the tab as its Orca knows it now.
+func (p Pane) Find(ctx context.Context, far *orcaclient.Client) (orcaclient.Terminal, error) {
+	return far.ResolvePane(ctx, p.Key, p.Terminal)
 }
 
 func (p Place) environment() string {
@@ -117,11 +128,15 @@ func (c *Coordinator) closeRemote(ctx context.Context, d *Dossier) error {
 		return err
 	}
 	defer far.Close()
-	for _, handle := range slices.Compact([]string{d.Place.Remote.Agent, d.Place.Remote.Worker}) {
-		if handle == "" {
+	for _, pane := range slices.Compact([]Pane{d.Place.Remote.Agent, d.Place.Remote.Worker}) {
+		if pane.Key == "" {
 			continue
 		}
-		if err := far.ClosePane(ctx, handle); err != nil && !orcaclient.IsGone(err) {
+		terminal, err := pane.Find(ctx, far)
+		if err == nil {
+			err = far.ClosePane(ctx, terminal.Handle)
+		}
+		if err != nil && !orcaclient.IsGone(err) {
 			return problem.Unknown("close_unconfirmed", "%s did not confirm that the tab of %s closed (%w); it is safe to repeat", d.Place.Remote.Environment, d.Name, err).Then("close", d.Name)
 		}
 	}

@@ -50,6 +50,9 @@ func (c *Coordinator) Attach(ctx context.Context, name string) (*Attached, error
 
 // FindTerminal finds the specialist's tab as Orca knows it now: by its pane, which outlives a handle, never by a title.
 func (d *Dossier) FindTerminal(ctx context.Context, orca *orcaclient.Client) (orcaclient.Terminal, error) {
+	if remote := d.Place.Remote; remote != nil {
+		return remote.Agent.Find(ctx, orca)
+	}
 	if tab := d.Place.Adopted; tab != nil {
 		return orca.ResolvePane(ctx, tab.Pane, tab.Terminal)
 	}

@@ -95,7 +95,6 @@ func TestRemoteSpecialistAcrossACutLink(t *testing.T) {
 		t.Fatalf("%d prompts", len(prompts))
 	}
 
-	far.Restart()
 	home.OK(t, "send", "scout", "Take your time").Has(t, "terminal", started.String("terminal"))
 	home.OK(t, "cancel", "scout")
 	home.OK(t, "send", "scout", "Now list its tests", "--wait").Has(t, "assignment", "3", "report.text", "No tests.")
@@ -103,7 +102,9 @@ func TestRemoteSpecialistAcrossACutLink(t *testing.T) {
 		t.Error("the follow-ups went to another conversation")
 	}
 	far.OK(t, "list").Has(t, "specialists.#", "1")
-	home.OK(t, "attach", "scout").Has(t, "terminal", started.String("terminal"))
+	far.Restart()
+	home.Fails(t, 4, "out_of_sight", "send", "scout", "One more", "--timeout", "5s").Has(t, "stage", "recorded")
+	home.OK(t, "attach", "scout").Has(t, "terminal", "~term_")
 	wantNoSecret(t, home.Journal, wire.token, wire.code, "dcap_")
 	wantNoSecret(t, far.Journal, wire.token, "dcap_")
 

@@ -75,20 +75,21 @@ func (s *session) dispatch(ctx context.Context, a *specialists.Assignment) error
 		}
 		return s.d.AssignmentLog(a.Number).Append(specialists.Assignment{Dispatch: made.ID})
 	}
-	if err := s.checkWorker(ctx); err != nil {
+	worker, err := s.findWorker(ctx)
+	if err != nil {
 		return err
 	}
 	place := s.d.Place.Remote
-	if status, err := s.far.AgentStatus(ctx, place.Worker); err != nil || !status.Running {
+	if status, err := s.far.AgentStatus(ctx, worker); err != nil || !status.Running {
 		return cmp.Or(err, fmt.Errorf("%s does not yet recognise its tab", place.Environment))
 	}
 	if err := specialists.Point(s.c.DispatchPointer(a.Task.ID), s.d.ID, a.Number); err != nil {
 		return err
 	}
 	var receipt orcaclient.WorkerStarted
-	err = s.d.Mutate(a.Number, "worker-start", func(requestID string) (err error) {
+	err = s.d.Mutate(a.Number, "worker-start in "+worker, func(requestID string) (err error) {
 		receipt, err = home.StartWorker(ctx, orcaclient.StartWorkerRequest{
-			RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, On: place.Environment, Worktree: "id:" + place.Workspace, Terminal: place.Worker,
+			RequestID: requestID, From: from, Run: a.Task.Run, Task: a.Task.ID, On: place.Environment, Worktree: "id:" + place.Workspace, Terminal: worker,
 		})
 		return err
 	})

@@ -42,7 +42,7 @@ func Envoy(ctx context.Context, c *specialists.Coordinator, keyboard *os.File, s
 	show(idleTitle + greeting + "\r\nThis tab relays a specialist's work to the Orca that asked for it. Leave it open.\r\n")
 	defer show("\x1b]0;envoy ended\a")
 
-	// A title is all that Orca knows the envoy by, and a restart makes it forget that.
+	// A title is all that Orca knows the envoy by, and renaming the tab replaces it.
 	titles := time.NewTicker(workingTime)
 	defer titles.Stop()
 	go func() {

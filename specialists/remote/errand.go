@@ -51,9 +51,16 @@ func (e *errand) serve(ctx context.Context) error {
 		result = failure(err)
 	}
 	if d, err := e.c.FindOwn(e.order.Name); err == nil {
-		result.Terminal = d.Terminal()
+		result.Agent = paneOf(d)
 	}
 	return e.report(ctx, result)
+}
+
+func paneOf(d *specialists.Dossier) specialists.Pane {
+	if claim := d.Launch.Claim; claim != nil {
+		return specialists.Pane{Key: claim.Pane, Terminal: claim.Terminal}
+	}
+	return specialists.Pane{}
 }
 
 func failure(cause error) *outcome {
@@ -194,7 +201,7 @@ func (e *errand) relay(ctx context.Context, d *specialists.Dossier, a *specialis
 	if begun := a.Started; begun != nil && !e.announced {
 		e.announced = true
 		event := runners.Started{Turn: begun.Turn, Delivery: begun.Delivery, Model: a.Effective().Model, Effort: a.Effective().Effort}
-		if err := e.post(ctx, "start", parcel{Started: &started{event, d.Terminal()}}); err != nil {
+		if err := e.post(ctx, "start", parcel{Started: &started{event, paneOf(d)}}); err != nil {
 			return err
 		}
 	}

@@ -48,15 +48,15 @@ type order struct {
 
 type started struct {
 	runners.Started
-	Terminal string
+	Agent specialists.Pane
 }
 
 // outcome is the report as it was stored over there, with its whole text and the content of its files.
 type outcome struct {
-	Report   reports.Report
-	Earlier  string
-	Files    map[string][]byte
-	Terminal string
+	Report  reports.Report
+	Earlier string
+	Files   map[string][]byte
+	Agent   specialists.Pane
 }
 
 // split cuts a parcel into messages. The same parcel under the same name gives the same messages,

@@ -122,10 +122,10 @@ func (s *session) step(ctx context.Context) error {
 		return s.follow(ctx, d.Running())
 	case s.ready || d.Next() == nil || d.Running() != nil:
 		return nil
-	case d.Place.Remote.Worker == "":
+	case d.Place.Remote.Worker.Key == "":
 		err = s.openWorker(ctx)
 	default:
-		err = s.checkWorker(ctx)
+		_, err = s.findWorker(ctx)
 	}
 	if s.ready = err == nil; s.ready {
 		s.observe(runners.Ready{})

@@ -68,11 +68,11 @@ func (s *session) follow(ctx context.Context, a *specialists.Assignment) error {
 // watch ends a turn only on what the other Orca shows, and only after its last mail has had time to arrive.
 func (s *session) watch(ctx context.Context, a *specialists.Assignment) error {
 	t, place := s.turn, s.d.Place.Remote
-	err := s.checkWorker(ctx)
+	worker, err := s.findWorker(ctx)
 	_, left := err.(ended)
 	var status orcaclient.AgentStatus
 	if err == nil && place.Bare {
-		status, err = s.far.AgentStatus(ctx, place.Worker)
+		status, err = s.far.AgentStatus(ctx, worker)
 	}
 	stopped := left || status.State == orcaclient.AgentIdle || a.Cancel != nil && orcaclient.IsGone(err)
 	if !stopped || t.quiet.IsZero() {
@@ -93,10 +93,14 @@ func (s *session) watch(ctx context.Context, a *specialists.Assignment) error {
 
 // giveUp cancels where no envoy has the brief. The drive then abandons the Dispatch.
 func (s *session) giveUp(ctx context.Context, a *specialists.Assignment) error {
-	if place := s.d.Place.Remote; place.Bare && a.Dispatch != "" {
-		status, err := s.far.AgentStatus(ctx, place.Worker)
+	if s.d.Place.Remote.Bare && a.Dispatch != "" {
+		var status orcaclient.AgentStatus
+		worker, err := s.findWorker(ctx)
+		if err == nil {
+			status, err = s.far.AgentStatus(ctx, worker)
+		}
 		if err == nil && status.State == orcaclient.AgentWorking {
-			_, err = s.far.Send(ctx, orcaclient.SendRequest{Terminal: place.Worker, Text: "\x1b"})
+			_, err = s.far.Send(ctx, orcaclient.SendRequest{Terminal: worker, Text: "\x1b"})
 		}
 		if err != nil && !orcaclient.IsGone(err) {
 			return err
@@ -136,11 +140,11 @@ func (s *session) receive(p parcel) error {
 	place := s.d.Place.Remote
 	switch {
 	case p.Started != nil:
-		place.Agent = p.Started.Terminal
+		place.Agent = p.Started.Agent
 		defer s.observe(p.Started.Started) // after the note, so that the receipt names the tab
 		return s.note()
 	case p.Outcome != nil:
-		s.turn.outcome, place.Agent = p.Outcome, cmp.Or(p.Outcome.Terminal, place.Agent)
+		s.turn.outcome, place.Agent = p.Outcome, cmp.Or(p.Outcome.Agent, place.Agent)
 		return s.note()
 	case p.Person != nil && *p.Person != "":
 		s.observe(runners.Blocked{Question: *p.Person + " (on " + place.Environment + ")"})

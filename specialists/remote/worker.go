@@ -30,8 +30,7 @@ func (s *session) openWorker(ctx context.Context) error {
 			return err
 		}
 		if greeted {
-			place.Worker = handle
-			return s.note()
+			return s.noteWorker(ctx, handle)
 		}
 		place.Bare = true
 		if err := s.note(); err != nil {
@@ -54,7 +53,18 @@ func (s *session) openWorker(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	place.Worker, place.Agent = handle, handle
+	return s.noteWorker(ctx, handle)
+}
+
+func (s *session) noteWorker(ctx context.Context, handle string) error {
+	terminal, err := s.far.ShowTerminal(ctx, handle)
+	if err != nil {
+		return err
+	}
+	place := s.d.Place.Remote
+	if place.Worker = (specialists.Pane{Key: terminal.PaneKey(), Terminal: handle}); place.Bare {
+		place.Agent = place.Worker
+	}
 	return s.note()
 }
 
@@ -116,15 +126,19 @@ func bareCommand(runner string, settings specialists.Settings) (string, error) {
 	return command, nil
 }
 
-// checkWorker goes by the program in front: Orca would type its preamble into a shell that an agent has left.
-func (s *session) checkWorker(ctx context.Context) error {
-	place := s.d.Place.Remote
-	program, err := s.far.Foreground(ctx, place.Worker)
+// findWorker returns the worker's handle. It goes by the program in front: Orca would type its preamble into
+// a shell that an agent has left.
+func (s *session) findWorker(ctx context.Context) (string, error) {
+	place, program := s.d.Place.Remote, ""
+	terminal, err := place.Worker.Find(ctx, s.far)
+	if err == nil {
+		program, err = s.far.Foreground(ctx, terminal.Handle)
+	}
 	if err != nil {
-		return fmt.Errorf("%s does not show its tab (%w)", place.Environment, err)
+		return "", fmt.Errorf("%s does not show its tab (%w)", place.Environment, err)
 	}
 	if program == "" {
-		return ended{fmt.Errorf("the program in its tab %s on %s has ended", place.Worker, place.Environment)}
+		return "", ended{fmt.Errorf("the program in its tab %s on %s has ended", terminal.Handle, place.Environment)}
 	}
-	return nil
+	return terminal.Handle, nil
 }

@@ -59,7 +59,7 @@ func (dr *drive) keepsFailing(d *specialists.Dossier, a *specialists.Assignment,
 
 func (dr *drive) dispatch(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
 	remote := d.Place.Remote // its host makes the Dispatch, and finds out first what the Task must hold
-	if a.Task != nil && (d.Launch.Claim == nil || remote != nil) || remote != nil && remote.Worker == "" {
+	if a.Task != nil && (d.Launch.Claim == nil || remote != nil) || remote != nil && remote.Worker.Key == "" {
 		return nil
 	}
 	orca, from, err := dr.reach(ctx)
