@@ -130,7 +130,7 @@ func (t trial) status() {
 		}
 	}
 	_, err = t.orca.Guide(t.ctx, "no-such-guide", "")
-	fails(t, err, orcaclient.NotSent, "unknown_guide")
+	fails(t, err, orcaclient.NotSent, "guide_unknown")
 }
 
 func (t trial) terminals() {

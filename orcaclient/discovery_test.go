@@ -77,7 +77,7 @@ func TestGuidesWorkWhileOrcaIsDown(t *testing.T) {
 	_, err := orca.Guide(t.Context(), orcaclient.GuideOrchestration, "")
 	succeeds(t, err)
 	_, err = orca.Guide(t.Context(), orcaclient.GuideOrchestration, "recovery")
-	fails(t, err, orcaclient.NotSent, "unknown_reference")
+	fails(t, err, orcaclient.NotSent, "reference_unknown")
 	fails(t, orca.Require(), orcaclient.NotSent, orcaclient.CodeNotRunning)
 	_, err = orca.Status(t.Context())
 	fails(t, err, orcaclient.NotSent, orcaclient.CodeNotRunning)

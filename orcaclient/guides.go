@@ -41,7 +41,7 @@ func (c *Client) Guide(ctx context.Context, name, reference string) (string, err
 	if len(names) > 0 {
 		choice = "it has " + strings.Join(names, ", ")
 	}
-	return "", notSent(problem.Input("unknown_reference", "the guide %s has no reference %q: %s%s", name, reference, choice, problem.Suggest(reference, names)).Then("guide", name))
+	return "", notSent(problem.Input("reference_unknown", "the guide %s has no reference %q: %s%s", name, reference, choice, problem.Suggest(reference, names)).Then("guide", name))
 }
 
 // References names a guide's conditional references; older Orca has none.
@@ -75,7 +75,7 @@ func (c *Client) loadGuide(ctx context.Context, name string) (guide, error) {
 	case known.PreGuide:
 		return found, known.lacks("guides")
 	case name == "" || len(name) > 64 || strings.HasPrefix(name, "-"):
-		return found, notSent(problem.Input("unknown_guide", "%q is no guide's name; try %s or %s", name, GuideCLI, GuideOrchestration).Then("guide", GuideCLI))
+		return found, notSent(problem.Input("guide_unknown", "%q is no guide's name; try %s or %s", name, GuideCLI, GuideOrchestration).Then("guide", GuideCLI))
 	case c.cache.load(guideFile(name), &found):
 		return found, nil
 	}
@@ -85,7 +85,7 @@ func (c *Client) loadGuide(ctx context.Context, name string) (guide, error) {
 	if found.Markdown, err = c.fetchMarkdown(ctx, name); err == nil {
 		err = c.completeGuide(ctx, known, name, &found)
 	} else if cause := problem.From(err).Unwrap(); problem.Is(cause, "invalid_argument") {
-		err = notSent(problem.Input("unknown_guide", "%w", problem.From(cause)).Then("guide", GuideCLI))
+		err = notSent(problem.Input("guide_unknown", "%w", problem.From(cause)).Then("guide", GuideCLI))
 	}
 	return found, err
 }

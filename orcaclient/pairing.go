@@ -118,11 +118,11 @@ func savedOffer(userData, selector string) (offer, error) {
 	case len(matches) == 1:
 		return matches[0].offer(), nil
 	case len(matches) > 1:
-		return offer{}, notSent(problem.Input("unknown_environment", "several of Orca's environments are named %q; give an id from `orca environment list`", selector))
+		return offer{}, notSent(problem.Input("environment_unknown", "several of Orca's environments are named %q; give an id from `orca environment list`", selector))
 	case len(selector) > 100 || strings.Contains(selector, "://"):
-		return offer{}, notSent(problem.Input("unknown_environment", "that is a pairing code, not an environment's name; save it with `orca environment add`"))
+		return offer{}, notSent(problem.Input("environment_unknown", "that is a pairing code, not an environment's name; save it with `orca environment add`"))
 	}
-	return offer{}, notSent(problem.Input("unknown_environment", "Orca has no environment %q%s; save one with `orca environment add`", selector, problem.Suggest(selector, names)))
+	return offer{}, notSent(problem.Input("environment_unknown", "Orca has no environment %q%s; save one with `orca environment add`", selector, problem.Suggest(selector, names)))
 }
 
 func (s savedEnvironment) offer() offer {

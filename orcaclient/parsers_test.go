@@ -149,7 +149,7 @@ func TestSection(t *testing.T) {
 			t.Errorf("%s: got %q, %v", heading, got, err)
 		}
 	}
-	if _, err := Section(front+tabs, "Tbas"); !problem.Is(err, "unknown_section") || !strings.Contains(err.Error(), `closest is "Tabs"`) {
+	if _, err := Section(front+tabs, "Tbas"); !problem.Is(err, "section_unknown") || !strings.Contains(err.Error(), `closest is "Tabs"`) {
 		t.Errorf("got %v", err)
 	}
 }

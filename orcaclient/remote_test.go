@@ -40,7 +40,7 @@ func TestPairing(t *testing.T) {
 
 		opts.Environment = "stuido"
 		_, err = orcaclient.Open(t.Context(), opts)
-		fails(t, err, orcaclient.NotSent, "unknown_environment")
+		fails(t, err, orcaclient.NotSent, "environment_unknown")
 		contains(t, err.Error(), `"studio"`)
 		opts.Environment = code
 		_, err = orcaclient.Open(t.Context(), opts)

@@ -35,7 +35,7 @@ func Section(markdown, heading string) (string, error) {
 		}
 	}
 	if start < 0 {
-		return "", problem.Input("unknown_section", "no section %q%s; the sections are: %s", heading, problem.Suggest(heading, titles), strings.Join(titles, "; ")).Then("guide")
+		return "", problem.Input("section_unknown", "no section %q%s; the sections are: %s", heading, problem.Suggest(heading, titles), strings.Join(titles, "; ")).Then("guide")
 	}
 	return markdown[start:], nil
 }

@@ -34,7 +34,7 @@ func Choose(proof Proof, target, workspace string) (Choice, error) {
 		return chooseByProof(proof, target, workspace)
 	case string(Task), string(Native), "tmux", "zellij":
 	default:
-		return Choice{}, problem.Input("unknown_target", "no target %q; use orca, task, native, tmux or zellij", target).Then("surface")
+		return Choice{}, problem.Input("target_unknown", "no target %q; use orca, task, native, tmux or zellij", target).Then("surface")
 	}
 	if workspace != "" {
 		return Choice{}, problem.Input("workspace_needs_orca",

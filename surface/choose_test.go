@@ -34,7 +34,7 @@ func TestChoose(t *testing.T) {
 		{"orca", "name:api", always(chosen)},
 		{"", "name:api", always(chosen)},
 		{"task", "name:api", always(outcome{code: "workspace_needs_orca", kind: problem.KindInput})},
-		{"ocra", "", always(outcome{code: "unknown_target", kind: problem.KindInput})},
+		{"ocra", "", always(outcome{code: "target_unknown", kind: problem.KindInput})},
 	} {
 		for i, proof := range proofs {
 			choice, err := Choose(proof, test.target, test.workspace)

@@ -18,7 +18,7 @@ func TestNewerOrcaHasConditionalReferences(t *testing.T) {
 	w.OK(t, "guide", "orchestration").Has(t, "references", `["recovery"]`)
 	want := w.Terminal.Run(t, orcatest.Command{Args: []string{"orca", "skills", "get", "orchestration", "--reference", "recovery", "--json"}})
 	w.OK(t, "guide", "orchestration", "--reference", "references/recovery.md").Has(t, "markdown", delegatetest.Parse(t, want).String("markdown"))
-	w.Fails(t, 2, "unknown_reference", "guide", "orchestration", "--reference", "recover")
+	w.Fails(t, 2, "reference_unknown", "guide", "orchestration", "--reference", "recover")
 }
 
 func TestSupervisionOnNewerOrca(t *testing.T) {

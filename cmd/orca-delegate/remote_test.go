@@ -180,8 +180,8 @@ func TestRemoteWithoutOrcaDelegate(t *testing.T) {
 
 func TestRemoteIsRefusedBeforeAnyEffect(t *testing.T) {
 	w := newWorld(t)
-	w.Fails(t, 2, "unknown_environment", "start", "scout", "Map it", "--on", "far")
-	if out := w.Fails(t, 2, "unknown_environment", "start", "scout", "Map it", "--on", w.PairingCode()); strings.Contains(out.Stdout+out.Stderr, w.PairingCode()) {
+	w.Fails(t, 2, "environment_unknown", "start", "scout", "Map it", "--on", "far")
+	if out := w.Fails(t, 2, "environment_unknown", "start", "scout", "Map it", "--on", w.PairingCode()); strings.Contains(out.Stdout+out.Stderr, w.PairingCode()) {
 		t.Error("the pairing code was printed")
 	}
 	w.Fails(t, 2, "needs_tab", "start", "scout", "Map it", "--on", "far", "--target", "task")

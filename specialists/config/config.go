@@ -102,7 +102,7 @@ func (c Config) ResolveModel(runner, model string) (string, error) {
 	if resolved := c.Tiers(runner)[tier]; resolved != "" {
 		return resolved, nil
 	}
-	return "", problem.Input("unknown_tier", "%s has no model for tier %s; name a model, or set tiers.%s.%s in %s", runner, tier, runner, tier, c.user.path)
+	return "", problem.Input("tier_unknown", "%s has no model for tier %s; name a model, or set tiers.%s.%s in %s", runner, tier, runner, tier, c.user.path)
 }
 
 // Tiers returns a runner's models by tier.
@@ -146,7 +146,7 @@ func (c Config) Checks(names []string) ([]Check, error) {
 	for _, name := range slices.Concat(names, mandatory) {
 		check, found := known[name]
 		if !found {
-			return nil, problem.Input("unknown_check", "no check %q%s. Checks are defined under checks in %s", name, problem.Suggest(name, sortedKeys(known)), ProjectFile)
+			return nil, problem.Input("check_unknown", "no check %q%s. Checks are defined under checks in %s", name, problem.Suggest(name, sortedKeys(known)), ProjectFile)
 		}
 		if seen[name] {
 			continue

@@ -65,7 +65,7 @@ func TestAModelReachesOnlyItsRunner(t *testing.T) {
 	if model, err := loaded.ResolveModel("claude", "t1"); model != "opus" || err != nil {
 		t.Errorf("got %s, %v", model, err)
 	}
-	if _, err := loaded.ResolveModel("codex", "t1"); !problem.Is(err, "unknown_tier") {
+	if _, err := loaded.ResolveModel("codex", "t1"); !problem.Is(err, "tier_unknown") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -155,7 +155,7 @@ func TestAProjectCannotSwitchOffAMandatoryCheck(t *testing.T) {
 	if got[0].Rounds() != 2 || got[1].Rounds() != 0 {
 		t.Errorf("rounds are %d and %d", got[0].Rounds(), got[1].Rounds())
 	}
-	if _, err := loaded.Checks([]string{"lnit"}); !problem.Is(err, "unknown_check") {
+	if _, err := loaded.Checks([]string{"lnit"}); !problem.Is(err, "check_unknown") {
 		t.Errorf("got %v", err)
 	}
 }

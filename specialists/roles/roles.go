@@ -50,7 +50,7 @@ func Load(userHome, checkout, name string) (Role, error) {
 		}
 		names = append(names, role.Name)
 	}
-	return Role{}, problem.Input("unknown_role", "no role %q%s", name, problem.Suggest(name, names)).Then("roles")
+	return Role{}, problem.Input("role_unknown", "no role %q%s", name, problem.Suggest(name, names)).Then("roles")
 }
 
 // List returns every role by name. A file that cannot be used is listed with the reason, and spoils no other.

@@ -41,7 +41,7 @@ func TestBuiltInRoles(t *testing.T) {
 	if want := []string{"implementer", "planner", "reviewer", "scout", "verifier"}; !slices.Equal(names, want) {
 		t.Errorf("got %v", names)
 	}
-	if _, err := Load("", "", "reviwer"); !problem.Is(err, "unknown_role") || !strings.Contains(err.Error(), `closest is "reviewer"`) {
+	if _, err := Load("", "", "reviwer"); !problem.Is(err, "role_unknown") || !strings.Contains(err.Error(), `closest is "reviewer"`) {
 		t.Errorf("got %v", err)
 	}
 }
