@@ -40,10 +40,14 @@ func (h *host) insist(ctx context.Context, d *specialists.Dossier, call func(*or
 		if err == nil {
 			err = call(orca, self)
 		}
-		if err != nil && !orcaclient.IsPassing(err) {
-			return backoff.Permanent(err)
+		if err == nil || orcaclient.IsPassing(err) {
+			return err
 		}
-		return err
+		// A restart between the two calls can change the handle, and Orca then refuses the sender.
+		if _, now, lost := h.reachOrca(ctx, d); orcaclient.IsPassing(lost) || lost == nil && now.Handle != self.Handle {
+			return err
+		}
+		return backoff.Permanent(err)
 	}, backoff.WithContext(policy, ctx))
 }
 
@@ -172,7 +176,8 @@ func sendDone(ctx context.Context, orca *orcaclient.Client, self orcaclient.Call
 			done.FilesModified = append(done.FilesModified, change.Path)
 		}
 	}
-	return d.Mutate(a.Number, "worker_done", func(requestID string) error {
+	// The handle is part of the request, so one that changed needs a request of its own. Orca accepts only one.
+	return d.Mutate(a.Number, "worker_done from "+self.Handle, func(requestID string) error {
 		_, err := orca.SendMail(ctx, orcaclient.MailRequest{
 			RequestID: requestID, From: self, Type: orcaclient.MailWorkerDone, Subject: finish.Status, Payload: done,
 			Body: textfile.OneLine(cmp.Or(finish.Summary, report.Text, finish.Status), 2000),

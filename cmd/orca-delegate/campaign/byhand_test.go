@@ -39,8 +39,7 @@ func (m *manual) orca(args ...string) (out orcaOutput) {
 		if out.OK || out.Error.Code == "timeout" || strings.HasPrefix(out.Error.Code, "terminal_") {
 			break
 		}
-		m.orcaUp.Lock() // it is as patient with a restart as the other caller
-		m.orcaUp.Unlock()
+		m.awaitOrca() // it is as patient with a restart as the other caller
 	}
 	return out
 }

@@ -140,7 +140,7 @@ func (c *caller) callWith(env []string, args ...string) output {
 	}
 	var endings []string
 	for _, r := range out.Reports {
-		endings = append(endings, r.Ending+" "+strings.TrimPrefix(r.Path, c.Journal+"/journal/specialists/"))
+		endings = append(endings, r.Ending+" "+strings.TrimPrefix(r.Path, c.Journal+"/journal/specialists/")+" "+r.Error)
 	}
 	c.note("%.150q: exit %d %s %s %.250q %q %s", args, out.exit, out.Code, out.Stage, strings.ReplaceAll(out.Message, c.Journal, ""), endings, result.Stderr)
 	if out.exit != 0 && out.exit != 2 && !out.killed && len(out.Next) == 0 {

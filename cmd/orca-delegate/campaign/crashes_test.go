@@ -150,3 +150,24 @@ func TestJobControlDoesNotStopAHost(t *testing.T) {
 	}
 	w.OK(t, "send", "a", "two", "--wait", "--timeout", "60s")
 }
+
+func TestAWorkersStatusSurvivesNewHandlesOnItsWayToOrca(t *testing.T) {
+	w := newStory(t)
+	w.OK(t, "start", "a", "finish done ; hold gate", "--supervise")
+	const delay = time.Second
+	lookups := func() int { return len(w.Log(t).Requests("terminal.resolvePane")) }
+	orcatest.Eventually(t, "the drive waits for mail", func() bool { return len(w.Log(t).Requests("orchestration.check")) > 0 })
+	host, before := w.table.of("a", "host")[0], lookups()
+	w.Fault(t, orcatest.Fault{Method: "terminal.resolvePane", DelayReply: delay, Times: 1})
+	w.Director.Open("gate")
+	orcatest.Eventually(t, "the host asks for its handle", func() bool { return lookups() > before })
+
+	// The host reads that answer only after the handle has changed.
+	stopErr := syscall.Kill(host.PID, syscall.SIGSTOP)
+	time.Sleep(2 * delay)
+	w.RestartWithNewHandles(t)
+	if err := errors.Join(stopErr, syscall.Kill(host.PID, syscall.SIGCONT)); err != nil {
+		t.Fatal(err)
+	}
+	w.AwaitState(t, "a", "idle").Has(t, "ending", "completed")
+}

@@ -182,6 +182,11 @@ func (w *world) restartOrca(withNewHandles bool) {
 	}
 }
 
+func (w *world) awaitOrca() {
+	w.orcaUp.Lock()
+	defer w.orcaUp.Unlock()
+}
+
 // fillDisk leaves no room for the journal for a moment.
 func (w *world) fillDisk() bool {
 	ballast, err := os.CreateTemp(*smallDisk, "ballast")
