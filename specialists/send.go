@@ -100,8 +100,12 @@ func (d *Dossier) checkIdentity(r Request) error {
 		worktree = d.Place.Worktree.Name
 	}
 	for _, fixed := range [][3]string{
-		{"runner", r.Runner, d.Runner}, {"role", r.Role, d.Charter.Role}, {"target", r.Target, string(d.Place.Surface)},
-		{"worktree", r.Worktree, worktree}, {"project", r.Project, d.Project}, {"machine", r.On, d.Place.environment()},
+		{"runner", r.Runner, d.Runner},
+		{"role", r.Role, d.Charter.Role},
+		{"target", r.Target, string(d.Place.Surface)},
+		{"worktree", r.Worktree, worktree},
+		{"project", r.Project, d.Project},
+		{"machine", r.On, d.Place.environment()},
 	} {
 		if fixed[1] != "" && !strings.EqualFold(fixed[1], fixed[2]) {
 			return problem.Input("identity_fixed", "the %s of %s is %q and cannot change; start a specialist under another name",
