@@ -130,7 +130,7 @@ func (w *world) census(stop <-chan struct{}) {
 			} else if first != m.ID {
 				w.violate(duplicate, l, "the launch %s has the agents %d and %d", m.launch, first.PID, m.PID)
 			}
-			if l == nil {
+			if l == nil || !w.named(m.specialist, l.name) {
 				continue
 			}
 			if first, found := ids[suffix]; !found {
@@ -145,4 +145,10 @@ func (w *world) census(stop <-chan struct{}) {
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
+}
+
+// named tells a lane's specialist from a plan's that has the same short tag. It is all that the observer asks the journal.
+func (w *world) named(id, name string) bool {
+	s, err := specialists.FolderOf(&receipts.Journal{Home: w.Journal}, id).SpecialistLog().Read()
+	return err != nil || s.Name == name
 }
