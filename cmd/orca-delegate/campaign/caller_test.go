@@ -166,7 +166,9 @@ func (c *caller) tidy() {
 			}
 		}
 		if listed.exit == 0 && !open {
-			kill(slices.DeleteFunc(c.table.of(c.lane.name, "agent"), func(m member) bool { return !c.lane.harmed.Load() })) // one that lost its host stays in its tab
+			if c.lane.harmed.Load() { // an agent that lost its host stays in its tab
+				kill(c.table.of(c.lane.name, "agent"))
+			}
 			return
 		}
 	}
