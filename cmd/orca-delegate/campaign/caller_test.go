@@ -22,7 +22,7 @@ type laneState struct {
 	harmed   atomic.Bool // its host or agent may have been ended on purpose, so an ending need not be `completed`
 	orphaned atomic.Bool // its parent was killed, perhaps with output unread
 	stuck    atomic.Bool
-	diary    []string    // guarded by the history's mutex
+	diary    []string // guarded by the history's mutex
 }
 
 // caller is a coordinator in a tab of its own. It works through lanes, one at a time.
@@ -146,7 +146,9 @@ func (c *caller) callWith(env []string, args ...string) output {
 	if out.exit != 0 && out.exit != 2 && !out.killed && len(out.Next) == 0 {
 		c.violate(stuck, c.lane, "%s has no next: %s", out.Code, out.Message)
 	}
-	recorded := !out.killed && !c.diskFilled.Load() && !slices.ContainsFunc(c.lane.ops, func(o op) bool { return o.fault.kind == trapCaller && o.fault.mode == "full" || o.fault.mode == "unsynced" })
+	recorded := !out.killed && !c.diskFilled.Load() && !slices.ContainsFunc(c.lane.ops, func(o op) bool {
+		return o.fault.kind == trapCaller && o.fault.mode == "full" || o.fault.mode == "unsynced"
+	})
 	for _, r := range out.Reports {
 		c.delivered(c.lane, r.Path, began, args[0] == "wait" && strings.HasPrefix(args[1], "-"), delivery{time.Now(), recorded})
 	}

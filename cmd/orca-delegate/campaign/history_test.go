@@ -89,7 +89,9 @@ func (h *history) with(change func()) {
 
 var marker = regexp.MustCompile(`\[\[op (\d+)\]\]`)
 
-func answerTo(id int) string { return fmt.Sprintf("The answer to op %d.\n\nEvidence: this answer.\n\nSTATUS: done", id) }
+func answerTo(id int) string {
+	return fmt.Sprintf("The answer to op %d.\n\nEvidence: this answer.\n\nSTATUS: done", id)
+}
 
 func replyTo(question string) string { return "Reply to: " + question }
 
