@@ -23,7 +23,7 @@ func TestBadInputNamesTheCauseAndDoesNothing(t *testing.T) {
 		code, says string
 		args       []string
 	}{
-		{2, "specialist_unknown", `closest is "reviewer"`, []string{"send", "reveiwer", "x"}},
+		{2, "specialist_unknown", `closest is "reviewer"`, []string{"send", "revewr", "x"}},
 		{2, "specialist_unknown", "nobody", []string{"attach", "nobody"}},
 		{2, "specialist_unknown", "", []string{"report", "../../etc"}},
 		{2, "assignment_unknown", "1 to 1", []string{"report", "reviewer", "--assignment", "7"}},
@@ -37,7 +37,7 @@ func TestBadInputNamesTheCauseAndDoesNothing(t *testing.T) {
 		{1, "runner_missing", "grok", []string{"start", "a", "x", "--runner", "grok"}},
 		{2, "nobody_to_wake", "wait", []string{"start", "a", "x", "--notify"}},
 		{2, "usage", `closest is "--wait"`, []string{"start", "a", "x", "--wiat"}},
-		{2, "usage", "start", []string{"strat", "a", "x"}},
+		{2, "usage", "start", []string{"starrt", "a", "x"}},
 		{2, "usage", "quotes", []string{"start", "a", "two", "words"}},
 		{2, "usage", "after --", []string{"start", "a", "- a list item"}},
 		{2, "usage", "90s", []string{"wait", "--timeout", "soon"}},

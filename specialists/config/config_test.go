@@ -120,7 +120,8 @@ func TestAProjectsCommandsWaitForTrust(t *testing.T) {
 		}
 	}
 	expect(checkout, false)
-	if commands, err := config.Trust(home, checkout); len(commands) != 2 || err != nil {
+	first := load(t, home, checkout)
+	if commands, err := first.ProjectCommands(), first.Trust(); len(commands) != 2 || err != nil {
 		t.Fatalf("got %q, %v", commands, err)
 	}
 	expect(checkout, true)

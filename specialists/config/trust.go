@@ -11,15 +11,6 @@ import (
 	"strings"
 )
 
-// Trust records that the user accepts the commands now in a checkout's file, and returns them.
-func Trust(home, checkout string) ([]string, error) {
-	loaded, err := Load(home, checkout)
-	if err != nil {
-		return nil, err
-	}
-	return loaded.ProjectCommands(), loaded.Trust()
-}
-
 // Trust accepts exactly the commands that this Config holds, even if the file has changed since.
 // Use it after showing ProjectCommands to the user.
 func (c Config) Trust() error {

@@ -18,6 +18,7 @@ var sharedTools = [][2]string{
 	{"write", "Write"},
 	{"edit", "Edit"},
 	{"bash", "Bash"},
+	{"powershell", "PowerShell"},
 	{"grep", "Grep"},
 	{"find", "Glob"},
 	{"ls", "Glob"},

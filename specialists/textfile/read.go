@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"orca-delegate/receipts/problem"
 	"os"
 	"strings"
 	"unicode/utf8"
+
+	"orca-delegate/receipts/problem"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"

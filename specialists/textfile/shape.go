@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"orca-delegate/receipts/problem"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
+
+	"orca-delegate/receipts/problem"
 
 	"go.yaml.in/yaml/v4"
 )

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 	"unicode"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 
 	"github.com/google/go-cmp/cmp"
 	encodings "golang.org/x/text/encoding/unicode"

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"orca-delegate/receipts/problem"
 	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"orca-delegate/receipts/problem"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"

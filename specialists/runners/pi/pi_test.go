@@ -22,11 +22,11 @@ func TestArguments(t *testing.T) {
 		{launch: runners.Launch{Model: "a/b", Effort: "high"}},
 		{launch: runners.Launch{Headless: true, Resume: runners.Conversation{ID: "id"}}, args: "--mode rpc --session id"},
 		{
-			launch: runners.Launch{AllowTools: []string{"Read", "Glob"}, Tools: []runners.Tool{{Name: "finish"}}},
+			launch: runners.Launch{AllowTools: []string{"read", "find"}, Tools: []runners.Tool{{Name: "finish"}}},
 			args:   "--tools read,find,finish --exclude-tools mcp__*",
 		},
 		{launch: runners.Launch{AllowTools: []string{"mcp__docs"}}, args: "--tools mcp__docs__*"},
-		{launch: runners.Launch{DenyTools: []string{"Bash", "MultiEdit"}}, args: "--exclude-tools bash,edit,powershell"},
+		{launch: runners.Launch{DenyTools: []string{"bash", "edit"}}, args: "--exclude-tools bash,edit,powershell"},
 		{launch: runners.Launch{AllowTools: []string{"Bash(git log:*)"}}, refusal: "restriction_unsupported"},
 		{launch: runners.Launch{AllowTools: []string{"+bash"}}, refusal: "restriction_unsupported"},
 		{launch: runners.Launch{DenyTools: []string{"read,bash"}}, refusal: "restriction_unsupported"},

@@ -39,25 +39,15 @@ func toolFlags(launch runners.Launch) ([]string, error) {
 	return flags, nil
 }
 
-// toolNames gives Pi's names for tools that a role may name as Claude Code does.
-// Any other plain name stays, as it may be an extension's tool.
+// toolNames checks a role's tools, which already have Pi's names. Any plain name may be an extension's tool.
 func toolNames(written []string) (names []string, err error) {
 	for _, name := range written {
-		switch name {
-		case "Read", "Write", "Edit", "Bash", "Grep", "LS", "PowerShell":
-			name = strings.ToLower(name)
-		case "MultiEdit":
-			name = "edit"
-		case "Glob":
-			name = "find"
-		default:
-			if !regexp.MustCompile(`^[\w*][\w*.-]*$`).MatchString(name) {
-				return nil, problem.Input("restriction_unsupported",
-					"Pi allows or denies whole tools, so it cannot honour %q; change the role or choose another runner", name).Then("runners")
-			}
-			if strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") == 1 && !strings.Contains(name, "*") {
-				name += "__*" // a whole server
-			}
+		if !regexp.MustCompile(`^[\w*][\w*.-]*$`).MatchString(name) {
+			return nil, problem.Input("restriction_unsupported",
+				"Pi allows or denies whole tools, so it cannot honour %q; change the role or choose another runner", name).Then("runners")
+		}
+		if strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") == 1 && !strings.Contains(name, "*") {
+			name += "__*" // a whole server
 		}
 		names = append(names, name)
 	}

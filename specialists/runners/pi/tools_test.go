@@ -42,7 +42,7 @@ func TestLaunchToolsAreServedAndCancelled(t *testing.T) {
 	eachPlace(t, everywhere, obey, func(t *testing.T, s *specialist) {
 		called, cancelled := make(chan struct{}), make(chan struct{})
 		s.launch.Tools = []runners.Tool{finishTool}
-		s.launch.AllowTools, s.launch.DenyTools = []string{"Read", "Bash", "Write", "WebFetch"}, []string{"Write"}
+		s.launch.AllowTools, s.launch.DenyTools = []string{"read", "bash", "write", "WebFetch"}, []string{"write"}
 		s.launch.Env = append(s.launch.Env, "ORCA_PI_STATUS_OWNED=1")
 		s.launch.CallTool = func(ctx context.Context, name string, input json.RawMessage) (string, error) {
 			switch string(input) {
