@@ -70,7 +70,7 @@ func (a Action) Schema() (*jsonschema.Schema, error) { return jsonschema.ForType
 // Run performs the action on an input from NewInput. A problem that knows no better next step offers the action's help.
 func (a Action) Run(ctx context.Context, call *Call, input any) (Result, error) {
 	result, err := a.run(ctx, call, input)
-	if err != nil && problem.From(err).Next == nil && problem.From(err).Kind != problem.KindNative {
+	if err != nil && problem.From(err).Next == nil {
 		explained := *problem.From(err)
 		err = explained.Then(append([]string{"help"}, strings.Fields(a.Name)...)...)
 	}

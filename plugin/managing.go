@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orca-delegate/receipts/problem"
@@ -143,7 +144,7 @@ func (r cancelResult) Text() string {
 	if !r.Changed {
 		return r.Specialist + " had nothing to cancel"
 	}
-	return fmt.Sprintf("%s: cancelled assignments %v", r.Specialist, r.Assignments)
+	return r.Specialist + ": cancelled " + strings.Join(describe(slices.Sorted(slices.Values(r.Assignments)), func(n int) string { return fmt.Sprint("#", n) }), ", ")
 }
 
 type closeResult struct{ *specialists.Closed }
@@ -160,6 +161,9 @@ func (r closeResult) Text() string {
 	text := r.Specialist + " has ended; its reports are kept"
 	if r.TabClosed {
 		text = r.Specialist + " has ended and its tab is closed; its reports are kept"
+	}
+	if r.Cancelled {
+		text += ". It was still at work, and that was cancelled"
 	}
 	return text + "\n" + fields("removed", r.Removed, "kept", r.Kept, "because", r.KeptFor) + strings.Join(r.Unsaved, "\n")
 }

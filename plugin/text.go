@@ -18,6 +18,8 @@ import (
 // listed bounds each list in a report's notes; the JSON has them whole.
 const listed = 30
 
+const checksFailed = "CHECKS FAILED"
+
 // said is a result with nothing to it but words and whether anything changed.
 type said struct {
 	Message string `json:"message"`
@@ -54,6 +56,9 @@ func Cost(dollars float64) string {
 // Note is the one thing most worth knowing about a specialist besides its state.
 func Note(s specialists.Summary) string {
 	notes := []string{cmp.Or(textfile.OneLine(s.Question, 80), string(s.Ending))}
+	if s.ChecksFailed {
+		notes = append(notes, checksFailed)
+	}
 	if s.Queued > 0 {
 		notes = append(notes, fmt.Sprintf("%d queued", s.Queued))
 	}
@@ -135,6 +140,9 @@ func (r receiptResult) replayNote() string {
 
 func reportHeading(r reports.Report) string {
 	facts := []string{r.Ending}
+	if r.ChecksFailed() {
+		facts = append(facts, checksFailed)
+	}
 	for _, fact := range []string{r.Status, r.Verdict, r.Model, Cost(r.Cost), textfile.Size(r.Bytes)} {
 		if fact != "" {
 			facts = append(facts, fact)
@@ -161,6 +169,7 @@ func reportBody(r reports.Report) string {
 	note("gaps", describe(r.Gaps, func(g reports.Gap) string { return g.Kind + ", " + g.Detail })...)
 	note("checks", describe(r.Checks, checkText)...)
 	note("changed", describe(r.Changed, changeText)...)
+	note("refused writes", r.Refused...)
 	note("files", describe(r.Files, func(f reports.File) string { return f.Path })...)
 	note("not copied", describe(r.Skipped, skippedText)...)
 	if r.Ending != "completed" && r.EarlierPath != "" {
@@ -169,7 +178,7 @@ func reportBody(r reports.Report) string {
 	if len(notes) == 0 {
 		return r.Text
 	}
-	return strings.TrimRight(r.Text, "\n") + "\n\n---\n" + strings.Join(notes, "\n")
+	return strings.TrimPrefix(strings.TrimRight(r.Text, "\n")+"\n\n---\n", "\n\n---\n") + strings.Join(notes, "\n")
 }
 
 func describe[T any](items []T, text func(T) string) []string {

@@ -2,6 +2,7 @@ package specialists
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,10 @@ type Terms struct {
 	Overdue    time.Duration  `json:"overdue,omitempty"` // when the owner is told that it is taking long
 	Errand     string         `json:"errand,omitempty"`  // which takes its ending in the owner's place
 	Aside      bool           `json:"aside,omitempty"`   // a round that the user began in the tab; it has no brief
+}
+
+func (t Terms) hasCheck(name string) bool {
+	return slices.ContainsFunc(t.Checks, func(check config.Check) bool { return check.Name == name })
 }
 
 // Endpoint is how an assignment's ending reaches its owner.
@@ -157,13 +162,14 @@ type Cancel struct {
 
 // Settlement is the one ending. The report is on disk before it is written.
 type Settlement struct {
-	At        time.Time      `json:"at"`
-	Ending    runners.Ending `json:"ending"`
-	Evidence  string         `json:"evidence"`
-	Code      string         `json:"code,omitempty"` // the problem that kept it from running
-	Abandoned bool           `json:"abandoned,omitempty"`
-	Usage     runners.Usage  `json:"usage,omitzero"`
-	Effective Settings       `json:"effective,omitzero"` // some runners say only at the end
+	At           time.Time      `json:"at"`
+	Ending       runners.Ending `json:"ending"`
+	Evidence     string         `json:"evidence"`
+	Code         string         `json:"code,omitempty"` // the problem that kept it from running
+	Abandoned    bool           `json:"abandoned,omitempty"`
+	Usage        runners.Usage  `json:"usage,omitzero"`
+	Effective    Settings       `json:"effective,omitzero"` // some runners say only at the end
+	ChecksFailed bool           `json:"checks_failed,omitempty"`
 }
 
 // Open reports whether the assignment has yet to end.

@@ -2,6 +2,7 @@ package specialists
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -100,6 +101,19 @@ func (c *Coordinator) earlier(op operation) (*Ticket, error) {
 	return &Ticket{Folder: d.Folder, Number: a.Number, Replayed: true}, nil
 }
 
+// lockUnlessRepeated takes the journal's lock for a new operation. One that another process has recorded in the
+// meantime gets its ticket instead.
+func (c *Coordinator) lockUnlessRepeated(op operation) (unlock func(), ticket *Ticket, err error) {
+	if unlock, err = c.Journal.Lock(); err != nil {
+		return nil, nil, err
+	}
+	if ticket, err = c.earlier(op); ticket != nil || err != nil {
+		unlock()
+		return nil, ticket, err
+	}
+	return unlock, nil, nil
+}
+
 // reconcile refuses to pass an earlier operation off as one that asks for something else.
 // A brief that is held for its model takes the model that the repeat names, and a repeat can ask to be woken.
 func (c *Coordinator) reconcile(op operation, d *Dossier, a *Assignment) error {
@@ -119,6 +133,10 @@ func (c *Coordinator) reconcile(op operation, d *Dossier, a *Assignment) error {
 		differs = "the machine " + cmp.Or(d.Place.environment(), "that you are on")
 	case op.Supervise && !a.Supervised():
 		differs = "no supervision"
+	case slices.ContainsFunc(op.Checks, func(name string) bool { return !a.Terms.hasCheck(name) }):
+		differs = "other checks"
+	case cmp.Or(op.TimeLimit, a.Terms.TimeLimit) != a.Terms.TimeLimit || cmp.Or(op.CostLimit, a.Terms.CostLimit) != a.Terms.CostLimit:
+		differs = "other limits"
 	case asked.Admits(had), a.Hold != nil && asked.Admits(a.Hold.Wanted):
 	case a.Held():
 		wanted := asked.Or(had)
@@ -127,7 +145,7 @@ func (c *Coordinator) reconcile(op operation, d *Dossier, a *Assignment) error {
 		differs = had.String()
 	}
 	if differs != "" {
-		return problem.Input("key_conflict", "%s already has this brief, with %s; use another name for a second specialist", d.Name, differs).Then("show", d.Name)
+		return problem.Input("key_conflict", "%s already has this brief, with %s; nothing was sent again. Use another name, brief or --key for new work", d.Name, differs).Then("show", d.Name)
 	}
 	if err == nil && op.Endpoint == Notify && a.Terms.Endpoint != Notify {
 		a.Terms.Endpoint = Notify

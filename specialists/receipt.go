@@ -106,6 +106,8 @@ func (d *Dossier) status(a *Assignment) string {
 		return "held"
 	case d.queued(a):
 		return "queued"
+	case a.Launch != a.Number:
+		return "about to get the brief"
 	}
 	return "starting"
 }

@@ -80,12 +80,12 @@ func CheckName(what, name string) error {
 func checkText(what, text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return problem.Input(what+"_empty", "the %s is empty; give it as an argument, or with --file", what).Then("help", "start")
+		return problem.Input(what+"_empty", "the %s is empty; give it as the argument after the name, or with --file", what)
 	case len(text) > MaxBrief:
-		return problem.Input(what+"_too_large", "the %s has %s and the limit is %s; put the material in a file and name that",
-			what, textfile.Size(int64(len(text))), textfile.Size(MaxBrief)).Then("help", "files")
+		return problem.Input(what+"_too_large", "the %s has %d bytes and the limit is %s; put the material in a file and name that",
+			what, len(text), textfile.Size(MaxBrief)).Then("help", "files")
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return problem.Input(what+"_not_text", "the %s is not UTF-8 text; save it as UTF-8", what).Then("help", "start")
+		return problem.Input(what+"_not_text", "the %s is not UTF-8 text; save it as UTF-8", what)
 	}
 	return nil
 }

@@ -82,14 +82,11 @@ func (c *Coordinator) RecordSend(ctx context.Context, r Request) (*Ticket, error
 		return nil, err
 	}
 
-	unlock, err := c.Journal.Lock()
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if ticket, err := c.earlier(op); ticket != nil || err != nil {
+	unlock, ticket, err := c.lockUnlessRepeated(op)
+	if unlock == nil {
 		return ticket, err
 	}
+	defer unlock()
 	return c.enqueue(op, d, draft)
 }
 

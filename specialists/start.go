@@ -58,14 +58,11 @@ func (c *Coordinator) RecordStart(ctx context.Context, r Request) (*Ticket, erro
 		return nil, err
 	}
 
-	unlock, err := c.Journal.Lock()
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if ticket, err := c.earlier(op); ticket != nil || err != nil {
+	unlock, ticket, err := c.lockUnlessRepeated(op)
+	if unlock == nil {
 		return ticket, err
 	}
+	defer unlock()
 	switch holder, err := c.own(r.Name); {
 	case err != nil:
 		return nil, err

@@ -11,26 +11,27 @@ import (
 
 // Summary is one specialist at a glance.
 type Summary struct {
-	Name        string          `json:"name"`
-	ID          string          `json:"id"`
-	State       State           `json:"state"`
-	Terminal    string          `json:"terminal"`
-	Surface     surface.Surface `json:"surface"`
-	Runner      string          `json:"runner"`
-	Model       string          `json:"model"`
-	Effort      string          `json:"effort"`
-	Access      string          `json:"access"`
-	Role        string          `json:"role,omitempty"`
-	Project     string          `json:"project,omitempty"`
-	Owner       string          `json:"owner"`
-	Yours       bool            `json:"yours"`
-	Assignment  int             `json:"assignment"` // the one that the rest describes: the oldest open one, else the last
-	Queued      int             `json:"queued,omitempty"`
-	Ending      runners.Ending  `json:"ending,omitempty"`
-	Undelivered int             `json:"undelivered,omitempty"` // endings that are owed to the owner
-	Question    string          `json:"question,omitempty"`
-	Seconds     int             `json:"seconds"`
-	Usage       runners.Usage   `json:"usage,omitzero"`
+	Name         string          `json:"name"`
+	ID           string          `json:"id"`
+	State        State           `json:"state"`
+	Terminal     string          `json:"terminal"`
+	Surface      surface.Surface `json:"surface"`
+	Runner       string          `json:"runner"`
+	Model        string          `json:"model"`
+	Effort       string          `json:"effort"`
+	Access       string          `json:"access"`
+	Role         string          `json:"role,omitempty"`
+	Project      string          `json:"project,omitempty"`
+	Owner        string          `json:"owner"`
+	Yours        bool            `json:"yours"`
+	Assignment   int             `json:"assignment"` // the one that the rest describes: the oldest open one, else the last
+	Queued       int             `json:"queued,omitempty"`
+	Ending       runners.Ending  `json:"ending,omitempty"`
+	ChecksFailed bool            `json:"checks_failed,omitempty"`
+	Undelivered  int             `json:"undelivered,omitempty"` // endings that are owed to the owner
+	Question     string          `json:"question,omitempty"`
+	Seconds      int             `json:"seconds"`
+	Usage        runners.Usage   `json:"usage,omitzero"`
 	// Text and Tools are the running turn so far.
 	Text  string   `json:"-"`
 	Tools []string `json:"-"`
@@ -56,6 +57,7 @@ func (c *Coordinator) Summarize(d *Dossier) Summary {
 		}
 	}
 	if !a.Open() {
+		s.ChecksFailed = a.Settled.ChecksFailed
 		s.Ending, s.Usage, s.Seconds = a.Settled.Ending, a.Settled.Usage, int(a.Settled.At.Sub(a.Recorded).Seconds())
 		return s
 	}

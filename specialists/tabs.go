@@ -73,6 +73,7 @@ func (c *Coordinator) findOwnOrByPerson(name string) (*Dossier, error) {
 // Closed is what a close did, and what it kept.
 type Closed struct {
 	Specialist string   `json:"specialist"`
+	Cancelled  bool     `json:"cancelled,omitempty"` // it was still at work
 	TabClosed  bool     `json:"tab_closed"`
 	Removed    string   `json:"removed_worktree,omitempty"`
 	Kept       string   `json:"kept_worktree,omitempty"`
@@ -92,6 +93,9 @@ func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Cl
 	}
 	if !surface.ByPerson(c.Caller) && (!d.Place.headless() && d.Place.Adopted == nil || discard) {
 		question := fmt.Sprintf("Close the tab of %s?", d.Name)
+		if d.Next() != nil {
+			question = fmt.Sprintf("Cancel the work of %s and close its tab?", d.Name)
+		}
 		if discard {
 			question = fmt.Sprintf("Close %s and remove its worktree, with any unsaved work and other terminals in it?", d.Name)
 		}
@@ -99,10 +103,10 @@ func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Cl
 			return nil, err
 		}
 	}
+	result := &Closed{Specialist: d.Name, Cancelled: d.Next() != nil}
 	if d, err = c.end(ctx, d); err != nil {
 		return nil, err
 	}
-	result := &Closed{Specialist: d.Name}
 	if d.Place.Remote != nil {
 		err = c.closeRemote(ctx, d)
 		result.TabClosed = err == nil

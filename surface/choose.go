@@ -66,5 +66,5 @@ func chooseByProof(proof Proof, target, workspace string) (Choice, error) {
 
 func handBack(reason string) (Choice, error) {
 	return Choice{Surface: Native, Reason: reason}, problem.New(problem.KindNative, "surface_native",
-		"%s, so nothing was started: delegate with your own mechanism, or add --target task for a headless specialist", reason)
+		"%s, so nothing was started: delegate with your own mechanism, or add --target task for a headless specialist", reason).Then("surface")
 }

@@ -53,6 +53,11 @@ func (p *program) run(command *cobra.Command, action plugin.Action, input any) {
 	clearProgress := p.showProgress(command, action, call)
 	result, err := action.Run(command.Context(), call, input)
 	clearProgress()
+	if action.Name == "start" && (problem.Is(err, "surface_ambiguous") || problem.Is(err, "surface_mismatch")) {
+		// Of the user's choices, this is the one that they most likely meant.
+		end := slices.Index(append(os.Args, "--"), "--")
+		err = problem.From(err).Then(slices.Concat(os.Args[1:end], []string{"--target", "orca", "--workspace", c.Checkout}, os.Args[end:])...)
+	}
 	p.conclude(result, err)
 }
 
@@ -137,7 +142,7 @@ func fill(positional []reflect.Value, names, args []string) error {
 		}
 	}
 	if len(args) > 0 {
-		return fmt.Errorf("unexpected argument %.40q; text with spaces needs quotes", args[0])
+		return fmt.Errorf("one argument too many, %.40q; text with spaces and globs need quotes", args[0])
 	}
 	return nil
 }

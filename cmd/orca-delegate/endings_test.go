@@ -188,6 +188,11 @@ func TestChecksSendFailuresBackAndComeWithTheReport(t *testing.T) {
 	if rounds := len(w.Prompts()) - before; rounds != 2 {
 		t.Errorf("%d prompts for one fix round", rounds)
 	}
+	for _, args := range [][]string{{"list"}, {"wait", "builder"}} {
+		if out := w.Plain(t, args...).Stdout; !strings.Contains(out, "CHECKS FAILED") {
+			t.Errorf("%s hides the failure:\n%s", args[0], out)
+		}
+	}
 	if _, err := os.Stat(filepath.Join(w.Workspace, "fixed.txt")); err != nil {
 		t.Error(err)
 	}

@@ -63,11 +63,12 @@ func TestWithoutAProvenOrcaNothingIsLaunched(t *testing.T) {
 	w.With("ORCA_CLI_COMMAND=/nowhere/orca").Fails(t, 3, "surface_ambiguous", "start", "a", "x").Has(t, "message", "~/nowhere/orca")
 	outside := w.With("ORCA_PANE_KEY", "ORCA_TERMINAL_HANDLE", "ORCA_TAB_ID", "ORCA_WORKTREE_ID", "TERM_PROGRAM")
 	outside.OK(t, "surface").Has(t, "verdict", "outside", "surface", "native")
-	outside.Fails(t, 3, "surface_mismatch", "start", "a", "x", "--target", "orca")
+	mismatch := outside.Fails(t, 3, "surface_mismatch", "start", "a", "x", "--target", "orca")
 	w.Stop()
 	w.Fails(t, 3, "surface_ambiguous", "start", "a", "x").Has(t, "message", "~not running")
 	w.Restart()
 	wantTabs(t, w, 1)
+	w.OK(t, mismatch.Next()...).Has(t, "place", "chosen, not proven")
 
 	agent := elsewhere.AsAgent("parent")
 	question := agent.Fails(t, 3, "workspace_chosen", "start", "a", "say hi", "--workspace", w.Workspace)

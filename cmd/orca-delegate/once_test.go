@@ -19,6 +19,8 @@ func TestRepeatsReplay(t *testing.T) {
 	w.OK(t, "start", "scout", "one", "--wait").Has(t, "replayed", "true", "key", first.String("key"), "report.text", "echo: one")
 	w.OK(t, "start", "scout", "one").Has(t, "replayed", "true", "stage", "turn_started")
 	w.Fails(t, 2, "key_conflict", "start", "scout", "one", "--model", quick)
+	w.Fails(t, 2, "key_conflict", "start", "scout", "one", "--check", "tests")
+	w.Fails(t, 2, "key_conflict", "start", "scout", "one", "--time-limit", "1m")
 	w.Fails(t, 3, "name_taken", "start", "SCOUT", "other")
 
 	done := w.Fails(t, 3, "already_done", "send", "scout", "one").Has(t, "decider", "coordinator", "message", "~--again")

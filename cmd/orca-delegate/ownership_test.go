@@ -49,7 +49,7 @@ func TestWritesAreHeldToTheScopeAndChangesAreListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.OK(t, "start", "builder", "sh echo x >stray ; write src/link/a ; write src/../b ; write ~/c ; write src/ok.go", "--write", "src", "--wait").Has(t,
-		"report.changed", `[{"path":"src/ok.go","written":true},{"outside":true,"path":"stray"}]`, "report.revision.dirty", "true")
+		"report.changed", `[{"path":"src/ok.go","written":true},{"outside":true,"path":"stray"}]`, "report.revision.dirty", "true", "report.refused.#", "3")
 	for _, path := range []string{filepath.Join(outside, "a"), filepath.Join(w.Workspace, "b"), filepath.Join(w.Home, "c")} {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("%s was written", path)
@@ -188,7 +188,7 @@ func TestClosingIsTheUsersDecisionAndTouchesOnlyOurPane(t *testing.T) {
 	question := agent.Fails(t, 3, "close_tab", "close", "scout")
 	wantTabs(t, w, 2)
 	w.OK(t, question.Next()...)
-	agent.OK(t, "close", "scout").Has(t, "tab_closed", "true")
+	agent.OK(t, "close", "scout").Has(t, "tab_closed", "true", "cancelled", "true")
 	agent.Fails(t, 1, "cancelled", "wait")
 	agent.Fails(t, 1, "specialist_closed", "send", "scout", "x")
 	wantTabs(t, w, 1)

@@ -23,6 +23,7 @@ func (h *host) check(t *turn, d *specialists.Dossier, round int, answer string) 
 	revision, _ := reports.Snapshot(t.work, t.checkout) // outside Git there is none
 	rounds := 0
 	for _, check := range t.terms.Checks {
+		_ = d.PublishProgress(specialists.Progress{Assignment: t.number, Tools: []string{"check " + check.Name}}) // only for show
 		var verdict checks.Verdict
 		if check.Judge != "" {
 			verdict = h.judge(t, d, check, answer)

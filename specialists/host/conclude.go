@@ -84,6 +84,7 @@ func (h *host) settle(t *turn, result outcome) {
 			}
 			draft := d.Draft(a, result.Turn)
 			draft.Changed, draft.Revision, draft.Gaps = changed, revision, append(draft.Gaps, gap...)
+			draft.Refused = t.refusedPaths()
 			for _, verdict := range result.verdicts {
 				draft.Checks = append(draft.Checks, reports.Check(verdict))
 			}
@@ -97,6 +98,7 @@ func (h *host) settle(t *turn, result outcome) {
 			} else if a.Supervised() && (result.Ending == runners.Completed || result.Ending == runners.UserInterrupted) {
 				settlement = h.reportToOrca(t.work, d, a, report, hasTools)
 			}
+			settlement.ChecksFailed = report.ChecksFailed()
 			h.persist(func() error { return d.Settle(a, result.Turn, settlement) })
 		}
 		t.stopWork()

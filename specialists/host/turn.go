@@ -30,6 +30,7 @@ type turn struct {
 	mark     func() (reports.Mark, error)
 	work     context.Context // ends with the assignment, or when it is cancelled
 	stopWork context.CancelFunc
+	refused  sync.Map // the paths that its file tools were kept from
 
 	wrote       []string
 	usage       runners.Usage // of earlier rounds
@@ -71,13 +72,25 @@ func (h *host) beforeTool() {
 // mayWrite holds an assignment to its scope. Between assignments the charter's applies.
 func (h *host) mayWrite(path string) error {
 	if t := h.running.Load(); t != nil {
-		return scope.Scope(t.terms.Write).Allows(t.checkout, path)
+		refusal := scope.Scope(t.terms.Write).Allows(t.checkout, path)
+		if refusal != nil {
+			t.refused.Store(path, true)
+		}
+		return refusal
 	}
 	s, err := h.folder.SpecialistLog().Read()
 	if err != nil {
 		return err
 	}
 	return scope.Scope(s.Charter.Write).Allows(s.Place.Checkout, path)
+}
+
+func (t *turn) refusedPaths() (paths []string) {
+	for path := range t.refused.Range {
+		paths = append(paths, path.(string))
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 func (h *host) cancel(t *turn, reason string) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"orca-delegate/receipts/problem"
 	"os"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -30,6 +31,7 @@ type Report struct {
 	Files   []File    `json:"files"`
 	Skipped []Skipped `json:"skipped,omitempty"`
 	Changed []Change  `json:"changed,omitempty"`
+	Refused []string  `json:"refused,omitempty"` // paths outside its scope that its file tools tried to write
 	Checks  []Check   `json:"checks,omitempty"`
 	Gaps    []Gap     `json:"gaps,omitempty"`
 
@@ -115,4 +117,9 @@ func (r Report) Whole() (string, error) {
 		return "", problem.Failed("report_unreadable", "cannot read the report: %w", err)
 	}
 	return string(text), nil
+}
+
+// ChecksFailed reports whether the last verdict of any check is a failure.
+func (r Report) ChecksFailed() bool {
+	return slices.ContainsFunc(r.Checks, func(check Check) bool { return !check.Passed })
 }
