@@ -141,7 +141,9 @@ func (c *caller) strike(s *story) bool {
 			return false
 		}
 		closing := orcatest.Command{Args: []string{"orca", "terminal", "close", "--terminal", runners.Getenv(found[0].env, "ORCA_TERMINAL_HANDLE")}}
-		return c.tab.Load().Run(c.t, closing).Exit == 0
+		closed := c.tab.Load().Run(c.t, closing)
+		// Orca answers tab_not_found after it has closed the terminal.
+		return closed.Exit == 0 || strings.Contains(closed.Stdout+closed.Stderr, "tab_not_found")
 	case killDrive:
 		pane := c.tab.Load().Getenv("ORCA_PANE_KEY")
 		return kill(slices.DeleteFunc(c.table.scan(), func(m member) bool { return m.role != "drive" || runners.Getenv(m.env, "ORCA_PANE_KEY") != pane }))
