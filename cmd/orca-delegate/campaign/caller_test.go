@@ -37,7 +37,10 @@ type caller struct {
 	later    atomic.Bool // time has passed, so that nobody sits out the 22 s that a tab gets to claim its launch
 }
 
-type report struct{ Ending, Text, Path, Error string }
+type report struct {
+	Ending, Text, Path, Error string
+	Gaps                      []struct{ Detail string }
+}
 
 // output is what one call printed, if it lived to print it.
 type output struct {
@@ -140,7 +143,7 @@ func (c *caller) callWith(env []string, args ...string) output {
 	}
 	var endings []string
 	for _, r := range out.Reports {
-		endings = append(endings, r.Ending+" "+strings.TrimPrefix(r.Path, c.Journal+"/journal/specialists/")+" "+r.Error)
+		endings = append(endings, r.Ending+" "+strings.TrimPrefix(r.Path, c.Journal+"/journal/specialists/")+" "+r.Error+fmt.Sprint(r.Gaps))
 	}
 	c.note("%.150q: exit %d %s %s %.250q %q %s", args, out.exit, out.Code, out.Stage, strings.ReplaceAll(out.Message, c.Journal, ""), endings, result.Stderr)
 	if out.exit != 0 && out.exit != 2 && !out.killed && len(out.Next) == 0 {

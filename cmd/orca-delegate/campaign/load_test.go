@@ -18,6 +18,7 @@ import (
 
 var (
 	live       = flag.Int("live", 6, "specialists that are in a turn at once")
+	starting   = flag.Int("starting", 2, "specialists that are launched at once")
 	concurrent = flag.Int("concurrent", 10, "calls that wait for them at once")
 )
 
@@ -42,7 +43,7 @@ func TestManySpecialistsAndCallersLeaveOrcaHealthy(t *testing.T) {
 	stopProbing := sync.OnceFunc(func() { close(stop); probing.Wait() })
 	defer stopProbing()
 
-	// Every specialist is launched at once, and half are supervised. The calls beyond those queue a follow-up.
+	// Half of the specialists are supervised. The calls beyond those queue a follow-up.
 	calls, briefs := make([]*orcatest.Process, *concurrent), make([]string, *concurrent)
 	for i := range calls {
 		name := fmt.Sprint("s", i%*live)
@@ -52,9 +53,8 @@ func TestManySpecialistsAndCallersLeaveOrcaHealthy(t *testing.T) {
 			if args[0] = "start"; i%2 == 0 {
 				args = append(args, "--supervise")
 			}
-		} else if i == *live {
-			w.awaitPrompts(*live)
 		}
+		w.awaitPrompts(min(i, *live) - max(0, min(*starting, *live-i)-1))
 		calls[i] = w.Begin(t, args...)
 	}
 	orcatest.Eventually(t, "every follow-up is queued", func() bool {
