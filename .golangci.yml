@@ -6,7 +6,9 @@ linters:
     misspell:
       ignore-rules: [cancelled]
 formatters:
-  enable: [gofumpt]
+  enable: [gci, gofumpt]
   settings:
+    gci:
+      sections: [standard, default, localmodule]
     gofumpt:
       module-path: orca-delegate

@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -196,4 +197,17 @@ func TestChecksSendFailuresBackAndComeWithTheReport(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(w.Workspace, "fixed.txt")); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestAnAnswerThatPiCouldNotSaveIsNoCompletion(t *testing.T) {
+	w := newWorld(t)
+	w.OK(t, "start", "scout", "sh true ; hold gate")
+	w.Model.WaitFor(t, func(r modeltest.Request) bool { return len(r.ToolResults) > 0 })
+	transcript := w.OK(t, "show", "scout").String("conversation.transcript")
+	orcatest.Eventually(t, "the tool call has been read", func() bool { return w.OK(t, "peek", "scout").Int("usage.output_tokens") > 0 })
+	if err := errors.Join(os.Remove(transcript), os.Symlink(os.DevNull, transcript)); err != nil {
+		t.Fatal(err)
+	}
+	w.Director.Open("gate")
+	w.Fails(t, 1, "failed", "wait").Has(t, "reports.0.error", "~could not save")
 }

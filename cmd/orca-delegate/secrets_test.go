@@ -18,8 +18,16 @@ func TestNoTokenReachesOutputLogsOrTheJournal(t *testing.T) {
 	caller := w.With("ORCA_AGENT_LAUNCH_TOKEN=" + launchToken)
 	var seen strings.Builder
 	for _, args := range [][]string{
-		{"start", "a", "finish done", "--supervise", "--wait"}, {"send", "a", "hold gate"}, {"peek", "a"}, {"show", "a"},
-		{"list"}, {"surface"}, {"doctor"}, {"recover"}, {"attach", "a"}, {"start", "b", "x", "--target", "task", "--wait"},
+		{"start", "a", "finish done", "--supervise", "--wait"},
+		{"send", "a", "hold gate"},
+		{"peek", "a"},
+		{"show", "a"},
+		{"list"},
+		{"surface"},
+		{"doctor"},
+		{"recover"},
+		{"attach", "a"},
+		{"start", "b", "x", "--target", "task", "--wait"},
 	} {
 		out := caller.Run(t, append(args, "--verbose")...)
 		seen.WriteString(out.Stdout + out.Stderr)

@@ -23,7 +23,7 @@ func TestAJournalOfFormat1Opens(t *testing.T) {
 	scout, builder := list.String("specialists.0.id"), list.String("specialists.1.id")
 	w.OK(t, "report", scout, "--assignment", "1").Has(t, "ending", "completed", "text", "The store has no lock.", "gaps", "")
 	w.OK(t, "report", scout).Has(t, "ending", "cancelled", "assignment", "2")
-	report := w.OK(t, "report", builder).Has(t, "status", "done", "task", "~task_", "files.0.path", "src/store.go", "checks.0.passed", "true", "gaps", "")
+	report := w.OK(t, "report", builder).Has(t, "status", "done", "task", "~task_", "files.0.path", "src/store.txt", "checks.0.passed", "true", "gaps", "")
 	if copied := contentOf(t, report.String("files.0.copy")); copied != "written\n" {
 		t.Errorf("the attached file holds %q", copied)
 	}

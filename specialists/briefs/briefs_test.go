@@ -2,9 +2,6 @@ package briefs_test
 
 import (
 	"fmt"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/briefs"
-	"orca-delegate/specialists/reports"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/briefs"
+	"orca-delegate/specialists/reports"
 )
 
 const scouted = "# Cache\n\nThe store has no cache.\n\nRisks\n-----\n\n" +

@@ -2,11 +2,12 @@ package briefs
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/reports"
 	"orca-delegate/specialists/textfile"
-	"slices"
-	"strings"
 )
 
 const (

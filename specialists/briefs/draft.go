@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"orca-delegate/specialists/textfile"
 	"strings"
+
+	"orca-delegate/specialists/textfile"
 )
 
 // scopeToWrite stands where only the coordinator can write.

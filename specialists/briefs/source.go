@@ -6,13 +6,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/reports"
-	"orca-delegate/specialists/textfile"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/reports"
+	"orca-delegate/specialists/textfile"
 )
 
 // MaxInline is the longest report whose findings a draft spells out. A longer one goes as a file.

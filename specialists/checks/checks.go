@@ -6,12 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"orca-delegate/specialists/textfile"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"orca-delegate/specialists/textfile"
 )
 
 const (

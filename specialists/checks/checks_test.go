@@ -5,14 +5,15 @@ package checks_test
 import (
 	"context"
 	"io"
-	"orca-delegate/specialists/checks"
-	"orca-delegate/specialists/reports"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"orca-delegate/specialists/checks"
+	"orca-delegate/specialists/reports"
 )
 
 // A report stores verdicts without importing this package; the two types must stay alike.

@@ -5,11 +5,12 @@ package config
 import (
 	"cmp"
 	"maps"
-	"orca-delegate/receipts/problem"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"orca-delegate/receipts/problem"
 )
 
 // The names of the configuration files.

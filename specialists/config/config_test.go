@@ -1,8 +1,6 @@
 package config_test
 
 import (
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/config"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +8,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/config"
 )
 
 func write(t *testing.T, dir, name, text string) {

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 	"slices"
 	"strings"
 	"time"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 )
 
 const maxFileBytes = 1 << 20

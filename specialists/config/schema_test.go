@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"flag"
-	"orca-delegate/specialists/textfile"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"orca-delegate/specialists/textfile"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/config.schema.json")

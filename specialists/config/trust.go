@@ -4,11 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 )
 
 // Trust accepts exactly the commands that this Config holds, even if the file has changed since.

@@ -4,10 +4,11 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"orca-delegate/receipts/problem"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"orca-delegate/receipts/problem"
 )
 
 // maxUnversioned is how many files are tracked in a folder outside Git.

@@ -3,13 +3,14 @@ package reports
 import (
 	"errors"
 	"io/fs"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 )
 
 // The most that one call copies, once folders are expanded.

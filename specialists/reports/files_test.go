@@ -2,14 +2,15 @@ package reports_test
 
 import (
 	"fmt"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/reports"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/reports"
 )
 
 func link(t *testing.T, target, path string) {

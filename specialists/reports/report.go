@@ -3,10 +3,11 @@ package reports
 
 import (
 	"fmt"
-	"orca-delegate/receipts/problem"
 	"os"
 	"slices"
 	"unicode/utf8"
+
+	"orca-delegate/receipts/problem"
 )
 
 // Report is what an assignment produced. Save fills Text's companions, Files and Skipped; the rest is the caller's.

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"orca-delegate/receipts/problem"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"orca-delegate/receipts/problem"
 )
 
 // Revision identifies the content of a checkout. It is zero outside Git.

@@ -2,7 +2,6 @@ package reports_test
 
 import (
 	"fmt"
-	"orca-delegate/specialists/reports"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"orca-delegate/specialists/reports"
 )
 
 func git(t testing.TB, dir string, args ...string) string {

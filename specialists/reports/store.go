@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"orca-delegate/receipts/problem"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"orca-delegate/receipts/problem"
 )
 
 // MaxText is how much of an answer a Report holds in Text. A longer one is whole at Path.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/reports"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/reports"
 )
 
 func must[T any](value T, err error) T {

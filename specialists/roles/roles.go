@@ -5,12 +5,13 @@ import (
 	"embed"
 	"io/fs"
 	"maps"
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 )
 
 // BuiltIn is the Source of a role that ships with orca-delegate.

@@ -1,7 +1,6 @@
 package roles
 
 import (
-	"orca-delegate/receipts/problem"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"orca-delegate/receipts/problem"
 )
 
 func folderWith(t *testing.T, files map[string]string) string {

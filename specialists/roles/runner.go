@@ -1,9 +1,10 @@
 package roles
 
 import (
-	"orca-delegate/receipts/problem"
 	"slices"
 	"strings"
+
+	"orca-delegate/receipts/problem"
 )
 
 // The runners whose role files and tool names we read.

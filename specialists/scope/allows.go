@@ -3,11 +3,12 @@ package scope
 import (
 	"errors"
 	"net/url"
-	"orca-delegate/receipts/problem"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"orca-delegate/receipts/problem"
 )
 
 const maxLinks = 40

@@ -4,13 +4,14 @@ package scope
 import (
 	"errors"
 	"fmt"
-	"orca-delegate/receipts/problem"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"orca-delegate/receipts/problem"
 )
 
 const (

@@ -1,8 +1,6 @@
 package scope_test
 
 import (
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/scope"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +8,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/scope"
 )
 
 func TestParse(t *testing.T) {

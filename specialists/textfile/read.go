@@ -10,10 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"orca-delegate/receipts/problem"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"orca-delegate/receipts/problem"
 )
 
 // Read returns the text of a file of at most limit bytes. See ReadFrom.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"orca-delegate/receipts/problem"
-
 	"go.yaml.in/yaml/v4"
+
+	"orca-delegate/receipts/problem"
 )
 
 // nodeCost is what a node counts for, beside its text, so that aliases of empty lists are bounded too.

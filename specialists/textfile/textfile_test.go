@@ -10,11 +10,11 @@ import (
 	"time"
 	"unicode"
 
-	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/textfile"
-
 	"github.com/google/go-cmp/cmp"
 	encodings "golang.org/x/text/encoding/unicode"
+
+	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists/textfile"
 )
 
 func utf16(t *testing.T, order encodings.Endianness, mark encodings.BOMPolicy, text string) string {

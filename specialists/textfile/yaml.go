@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"orca-delegate/receipts/problem"
-
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+
+	"orca-delegate/receipts/problem"
 )
 
 const (

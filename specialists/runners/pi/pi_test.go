@@ -76,11 +76,13 @@ func TestSalvage(t *testing.T) {
 	}{
 		"never recorded": {[]string{"user//other", "assistant/stop/no"}, false, "", []string{""}},
 		"cut off":        {[]string{"user//brief", "assistant/toolUse/looking"}, true, "", []string{"looking"}},
+		"ended":          {[]string{"user//brief", "assistant/aborted/half"}, true, "", []string{"half"}},
 		"retried":        {[]string{"user//brief", "assistant/error/ha", "assistant/stop/yes"}, true, runners.Completed, []string{"yes"}},
 		"failed":         {[]string{"user//brief", "assistant/error/", "user//again", "assistant/stop/no"}, true, runners.Failed, []string{""}},
 		"interjected": {
 			[]string{"user//brief", "assistant/toolUse/looking", "user//stop", "assistant/stop/ok"},
-			true, runners.UserInterrupted, []string{"looking", runners.Interjection + "stop", "ok"},
+			true, runners.UserInterrupted,
+			[]string{"looking", runners.Interjection + "stop", "ok"},
 		},
 	} {
 		content := older

@@ -75,7 +75,8 @@ func (runner) Salvage(conversation runners.Conversation, position int64, prompt 
 			salvaged.addUser(entry.Message)
 		}
 	}
-	if salvaged.stopReason == "" || salvaged.stopReason == "toolUse" {
+	// A Pi that is ended aborts its turn just as Escape does, so that alone is no sign of a user.
+	if salvaged.stopReason == "" || salvaged.stopReason == "toolUse" || salvaged.stopReason == "aborted" && !salvaged.interjected {
 		return salvaged.turn, true
 	}
 	return salvaged.settled(false), true
@@ -91,6 +92,7 @@ type cursor struct {
 	path     string
 	position int64
 	ahead    []wire.Entry // read, but later than the notice in hand
+	reached  string       // the last leaf that was found in the file
 }
 
 func cursorAtEnd(path string) cursor {
@@ -104,7 +106,9 @@ func cursorAtEnd(path string) cursor {
 func (c *cursor) through(leaf string) []wire.Entry {
 	entries := c.rest()
 	count := slices.IndexFunc(entries, func(entry wire.Entry) bool { return entry.ID == leaf }) + 1
-	c.ahead = entries[count:]
+	if c.ahead = entries[count:]; count > 0 {
+		c.reached = leaf
+	}
 	return entries[:count]
 }
 

@@ -221,6 +221,11 @@ func (s *session) onSettled(aborted bool) {
 }
 
 func (s *session) endSettled(aborted bool) {
+	// Pi goes on from memory when it cannot write, so the file may stop short of the answer.
+	if !aborted && s.turn.stopReason == "toolUse" && s.transcript.reached != s.state.Leaf {
+		s.end(s.turn.abandoned("Pi could not save the end of the turn, so only what it streamed is known; its disk may be full"))
+		return
+	}
 	result := s.turn.settled(aborted)
 	if result.Ending == runners.UserInterrupted && !s.turn.cancelled {
 		s.aside = &round{}
