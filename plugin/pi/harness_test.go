@@ -183,7 +183,8 @@ func (p *parent) wantWakes(want int) {
 		}
 	}
 	files, _ := filepath.Glob(filepath.Join(p.Home, ".pi/agent/sessions/*/*.jsonl"))
-	for _, file := range files {
+	nested, _ := filepath.Glob(filepath.Join(p.Journal, "journal/specialists/*/state/sessions/*.jsonl"))
+	for _, file := range append(files, nested...) {
 		text, _ := os.ReadFile(file)
 		saved += strings.Count(string(text), `"customType":"orca-delegate"`)
 	}

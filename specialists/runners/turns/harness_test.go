@@ -175,14 +175,19 @@ func (s *specialist) press(keys string) {
 	s.must(err)
 }
 
-// pressUntil repeats a key for a dialog that ignores keys when it has only just opened.
+// pressUntil repeats a key for a dialog that ignores keys when it has only just opened. Codex keeps a dialog
+// back until no key has been pressed for a second, so the presses are far apart.
 func (s *specialist) pressUntil(keys string, done func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(time.Second) {
+	var pressed time.Time
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.t.Fatalf("%q had no effect:\n%s", keys, s.shows())
 		}
-		s.press(keys)
+		if time.Since(pressed) > 3*time.Second {
+			pressed = time.Now()
+			s.press(keys)
+		}
 	}
 }
 
