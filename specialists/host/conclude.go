@@ -111,8 +111,9 @@ func (t *turn) changes(wrote []string) ([]reports.Change, reports.Revision, []re
 	var changed []string
 	var revision reports.Revision
 	var gaps []reports.Gap
+	markedBefore := t.marked.Load()
 	mark, err := t.mark()
-	if err == nil {
+	if revision = mark.Revision; err == nil && markedBefore { // a mark that is taken only now has nothing to differ from
 		changed, revision, err = reports.Changed(context.Background(), mark)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"orca-delegate/receipts"
@@ -28,6 +29,7 @@ type turn struct {
 	prompt   runners.Prompt
 	settings specialists.Settings
 	mark     func() (reports.Mark, error)
+	marked   atomic.Bool
 	work     context.Context // ends with the assignment, or when it is cancelled
 	stopWork context.CancelFunc
 	refused  sync.Map // the paths that its file tools were kept from
@@ -45,7 +47,10 @@ type turn struct {
 func (h *host) begin(a *specialists.Assignment, prompt runners.Prompt, settings specialists.Settings) *turn {
 	t := &turn{number: a.Number, terms: a.Terms, checkout: h.d.Place.Checkout, prompt: prompt, settings: settings, relayed: map[string]bool{}}
 	t.work, t.stopWork = context.WithCancel(h.alive)
-	t.mark = sync.OnceValues(func() (reports.Mark, error) { return reports.TakeMark(context.Background(), t.checkout) })
+	t.mark = sync.OnceValues(func() (reports.Mark, error) {
+		t.marked.Store(true)
+		return reports.TakeMark(context.Background(), t.checkout)
+	})
 	delay := markDelay
 	if !h.runner.Traits().LiveScope { // it does not wait for us before its tools run
 		delay = 0
