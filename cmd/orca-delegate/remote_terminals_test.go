@@ -55,6 +55,7 @@ func TestMainJobOverARelay(t *testing.T) {
 			run("close", "builder").Has(t, "tab_closed", "true")
 			awaitDriveExit(t, w)
 			wantTabs(t, w, 2)
+			run("close", "scout").Has(t, "ok", "true") // without Orca's data folder in its environment, the clean-up would miss it
 		})
 	}
 }
