@@ -85,7 +85,11 @@ func (c *Coordinator) recoverOne(ctx context.Context, one assigned, abandon bool
 	if err := one.allowNudge(one.a); err != nil {
 		return nil, err
 	}
-	return c.Follow(ctx, ticket, Request{Endpoint: Handoff, Timeout: recoverPatience})
+	receipt, err := c.Follow(ctx, ticket, Request{Endpoint: Handoff, Timeout: recoverPatience})
+	if receipt != nil {
+		receipt.Report = nil // recovery delivers no ending: that is for a wait, or for the repeat of the lost call
+	}
+	return receipt, err
 }
 
 // beyondRecovery is lostContact for a caller that has run recover, and needs another next step than that.

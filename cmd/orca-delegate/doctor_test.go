@@ -82,6 +82,7 @@ func TestDoctorFindsDamage(t *testing.T) {
 	key := w.OK(t, "start", "reader", "hold gate", "--target", "task").String("key")
 	reader := w.OK(t, "show", "reader")
 	_ = syscall.Kill(reader.Int("runner_pid"), syscall.SIGSTOP)
+	defer killAll(t, reader.Int("runner_pid"))
 	killAll(t, reader.Int("host_pid"))
 	w.AwaitState(t, "reader", "unknown")
 	w.WriteFile(t, log, "{broken\n")
