@@ -35,7 +35,7 @@ var layers = []string{
 // apart holds what tests and the sandbox are made of. Each entry covers the packages below it.
 var apart = []string{
 	"cmd/orca-sandbox", "cmd/orca-delegate/delegatetest", "cmd/orca-delegate/speed", "orcaclient/orcatest",
-	"specialists/runners/modeltest", "specialists/runners/pi/standin",
+	"specialists/runners/modeltest", "specialists/runners/screentest", "specialists/runners/pi/standin", "specialists/textfile/schematest",
 }
 
 type listedPackage struct {

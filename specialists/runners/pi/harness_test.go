@@ -3,21 +3,16 @@
 package pi
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/charmbracelet/x/vt"
-	"github.com/charmbracelet/x/xpty"
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/modeltest"
 	"orca-delegate/specialists/runners/pi/standin"
+	"orca-delegate/specialists/runners/screentest"
 )
 
 const (
@@ -65,10 +60,7 @@ type specialist struct {
 	model  *modeltest.Model
 	events chan runners.Event
 	seen   []runners.Event
-
-	terminal xpty.Pty
-	painting sync.Mutex
-	screen   *vt.Emulator
+	screen *screentest.Screen // nil when headless
 }
 
 func eachPlace(t *testing.T, places []place, answer script, story func(*testing.T, *specialist)) {
@@ -115,24 +107,8 @@ func (s *specialist) open() {
 }
 
 func (s *specialist) openTerminal() {
-	const width, height = 120, 40
-	terminal, err := xpty.NewUnixPty(width, height)
-	s.must(err)
-	screen := vt.NewEmulator(width, height)
-	s.terminal, s.screen, s.launch.Terminal = terminal, screen, terminal.Slave()
-	s.t.Cleanup(func() { _ = terminal.Close() })
-	go func() { _, _ = io.Copy(io.Discard, screen) }() // like Orca without a window, it answers no query
-	go func() {
-		for chunk := make([]byte, 32<<10); ; {
-			count, err := terminal.Read(chunk)
-			if err != nil {
-				return
-			}
-			s.painting.Lock()
-			_, _ = screen.Write(chunk[:count])
-			s.painting.Unlock()
-		}
-	}()
+	s.screen = screentest.Open(s.t, screentest.Unanswered)
+	s.launch.Terminal = s.screen.Terminal()
 }
 
 func (s *specialist) start() runners.Ready {
@@ -209,25 +185,12 @@ func (s *specialist) display() string {
 	if s.screen == nil {
 		return ""
 	}
-	s.painting.Lock()
-	defer s.painting.Unlock()
 	return s.screen.String()
 }
 
-func (s *specialist) waitForScreen(text string) {
-	s.t.Helper()
-	for deadline := time.Now().Add(patience); !strings.Contains(s.display(), text); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("the screen never showed %q:\n%s", text, s.display())
-		}
-	}
-}
+func (s *specialist) waitForScreen(text string) { s.t.Helper(); s.screen.WaitFor(text) }
 
-func (s *specialist) press(keys string) {
-	s.t.Helper()
-	_, err := s.terminal.Write([]byte(keys))
-	s.must(err)
-}
+func (s *specialist) press(keys string) { s.t.Helper(); s.screen.Press(keys) }
 
 func (s *specialist) say(text string) {
 	s.t.Helper()

@@ -5,24 +5,20 @@ package turns_test
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/charmbracelet/x/vt"
-	"github.com/charmbracelet/x/xpty"
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/claude"
 	"orca-delegate/specialists/runners/codex"
 	"orca-delegate/specialists/runners/modeltest"
 	"orca-delegate/specialists/runners/opencode"
+	"orca-delegate/specialists/runners/screentest"
 )
 
 const (
@@ -55,10 +51,7 @@ type specialist struct {
 	events  chan runners.Event
 	seen    []runners.Event
 	prompts int
-
-	terminal xpty.Pty
-	painting sync.Mutex
-	screen   *vt.Emulator
+	screen  *screentest.Screen // nil when headless
 }
 
 // everywhere tells a story for each runner, in a tab and headless.
@@ -118,7 +111,8 @@ func (s *specialist) modelName(id string) string {
 func (s *specialist) open() runners.Ready {
 	s.t.Helper()
 	if !s.launch.Headless {
-		s.openTerminal()
+		s.screen = screentest.Open(s.t, screentest.Answered)
+		s.launch.Terminal = s.screen.Terminal()
 	}
 	events := make(chan runners.Event, 10_000)
 	session, err := s.runner.Open(s.launch, func(event runners.Event) { events <- event })
@@ -128,67 +122,21 @@ func (s *specialist) open() runners.Ready {
 	return next[runners.Ready](s)
 }
 
-func (s *specialist) openTerminal() {
-	const width, height = 120, 40
-	terminal, err := xpty.NewUnixPty(width, height)
-	s.must(err)
-	screen := vt.NewEmulator(width, height)
-	s.terminal, s.screen, s.launch.Terminal = terminal, screen, terminal.Slave()
-	s.t.Cleanup(func() { _ = terminal.Close() })
-	go func() { _, _ = io.Copy(terminal, screen) }()
-	go func() {
-		for chunk := make([]byte, 32<<10); ; {
-			count, err := terminal.Read(chunk)
-			if err != nil {
-				return
-			}
-			s.painting.Lock()
-			_, _ = screen.Write(chunk[:count])
-			s.painting.Unlock()
-		}
-	}()
-}
-
 func (s *specialist) shows() string {
 	if s.screen == nil {
 		log, _ := os.ReadFile(filepath.Join(s.launch.StateDir, runners.LogName))
 		return string(log[max(0, len(log)-2000):])
 	}
-	s.painting.Lock()
-	defer s.painting.Unlock()
 	return s.screen.String()
 }
 
-func (s *specialist) waitToShow(text string) {
-	s.t.Helper()
-	for deadline := time.Now().Add(patience); !strings.Contains(s.shows(), text); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("the screen never showed %q:\n%s", text, s.shows())
-		}
-	}
-}
+func (s *specialist) waitToShow(text string) { s.t.Helper(); s.screen.WaitFor(text) }
 
-// press is the person at the keyboard.
-func (s *specialist) press(keys string) {
-	s.t.Helper()
-	_, err := io.WriteString(s.terminal, keys)
-	s.must(err)
-}
+func (s *specialist) press(keys string) { s.t.Helper(); s.screen.Press(keys) }
 
-// pressUntil repeats a key for a dialog that ignores keys when it has only just opened. Codex keeps a dialog
-// back until no key has been pressed for a second, so the presses are far apart.
 func (s *specialist) pressUntil(keys string, done func() bool) {
 	s.t.Helper()
-	var pressed time.Time
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("%q had no effect:\n%s", keys, s.shows())
-		}
-		if time.Since(pressed) > 3*time.Second {
-			pressed = time.Now()
-			s.press(keys)
-		}
-	}
+	s.screen.PressUntil(keys, done)
 }
 
 func (s *specialist) prompt(brief string) runners.Prompt {
