@@ -77,24 +77,16 @@ func demo(ctx context.Context, s *settings) (err error) {
 	}
 	options := s.options(project)
 	options.Env = append(slices.DeleteFunc(options.Env, describesCaller), receipts.HomeVariable+"="+filepath.Join(scratch, "home"))
-	box, err := sandbox.Start(options)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, box.Close()) }()
-	tab, err := box.NewTab(box.WorktreeID)
-	if err != nil {
-		return err
-	}
-
-	fmt.Println("This is a stand-in for Orca with real terminals, around a sample project. All of it is removed at the end.\n" + cast)
-	for _, scene := range scenes() {
-		if err := scene.play(ctx, tab, delegate); err != nil {
-			return err
+	return withTab(options, func(tab *sandbox.Tab) error {
+		fmt.Println("This is a stand-in for Orca with real terminals, around a sample project. All of it is removed at the end.\n" + cast)
+		for _, scene := range scenes() {
+			if err := scene.play(ctx, tab, delegate); err != nil {
+				return err
+			}
 		}
-	}
-	fmt.Println("\nThe same commands work in any Orca terminal. Start with: orca-delegate doctor")
-	return nil
+		fmt.Println("\nThe same commands work in any Orca terminal. Start with: orca-delegate doctor")
+		return nil
+	})
 }
 
 // describesCaller picks the variables by which the demo would inherit from an agent that runs it, or use its journal.

@@ -13,14 +13,9 @@ import (
 // signalGrace is how long a signalled command may take to end by itself.
 const signalGrace = 3 * time.Second
 
-func runInTab(s *settings, args []string) (err error) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, endingSignals...)
-	dir, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	box, err := sandbox.Start(s.options(dir))
+// withTab starts a box, gives use its first tab, and ends the box with all that runs in it.
+func withTab(options sandbox.Options, use func(*sandbox.Tab) error) (err error) {
+	box, err := sandbox.Start(options)
 	if err != nil {
 		return err
 	}
@@ -29,7 +24,24 @@ func runInTab(s *settings, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	process, err := tab.Start(sandbox.Command{Args: args, Dir: dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	return use(tab)
+}
+
+func runInTab(s *settings, args []string) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, endingSignals...)
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	return withTab(s.options(dir), func(tab *sandbox.Tab) error {
+		return runToItsEnd(tab, sandbox.Command{Args: args, Dir: dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, signals)
+	})
+}
+
+// runToItsEnd passes a signal on, and returns the command's exit code as an exitError.
+func runToItsEnd(tab *sandbox.Tab, command sandbox.Command, signals <-chan os.Signal) error {
+	process, err := tab.Start(command)
 	if _, cannotRun := errors.AsType[*sandbox.StartError](err); cannotRun {
 		return &exitError{exitCannotRun, err}
 	}
