@@ -142,5 +142,5 @@ func (r doctorResult) Text() string {
 			rows = append(rows, []string{"", "", "fix: " + textfile.OneLine(check.Fix, 0)})
 		}
 	}
-	return table(rows)
+	return textfile.Table(rows)
 }

@@ -11,6 +11,7 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/plans"
+	"orca-delegate/specialists/textfile"
 )
 
 // planInput is what plan check and plan run share.
@@ -228,19 +229,9 @@ func (r planList) Text() string {
 	if len(r.Runs) == 0 {
 		return "No plan has run in this checkout."
 	}
-	return table(describeRuns(r.Runs))
-}
-
-func describeRuns(runs []plans.Status) [][]string {
 	rows := [][]string{{"RUN", "PLAN", "STATE", "STEPS"}}
-	for _, run := range runs {
-		done := 0
-		for _, step := range run.Steps {
-			if step.State == plans.Accepted || step.State == plans.Skipped {
-				done++
-			}
-		}
-		rows = append(rows, []string{run.ID, run.Name, string(run.State), fmt.Sprintf("%d of %d", done, len(run.Steps))})
+	for _, run := range r.Runs {
+		rows = append(rows, []string{run.ID, run.Name, string(run.State), fmt.Sprintf("%d of %d", run.Done(), len(run.Steps))})
 	}
-	return rows
+	return textfile.Table(rows)
 }

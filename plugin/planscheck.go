@@ -9,6 +9,7 @@ import (
 
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/plans"
+	"orca-delegate/specialists/textfile"
 )
 
 // shownSteps bounds the outline that a run begins with.
@@ -52,7 +53,7 @@ func (p checkedPlan) outline(limit int) string {
 	for _, step := range p.Steps[:min(limit, len(p.Steps))] {
 		rows = append(rows, []string{strconv.Itoa(step.Wave), step.ID, step.Route, step.Access, cmp.Or(strings.Join(step.Needs, ", "), "-")})
 	}
-	return fmt.Sprintf("plan %s: steps %d, waves %d\n%s%s", p.Name, len(p.Steps), len(p.Waves), table(rows), strings.Join(p.Notes, "\n"))
+	return fmt.Sprintf("plan %s: steps %d, waves %d\n%s%s", p.Name, len(p.Steps), len(p.Waves), textfile.Table(rows), strings.Join(p.Notes, "\n"))
 }
 
 func (p checkedPlan) Text() string {

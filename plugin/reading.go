@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/textfile"
 )
 
 type nameInput struct {
@@ -119,17 +119,7 @@ func (r listResult) Text() string {
 	for _, s := range r.Specialists {
 		rows = append(rows, []string{s.Name, string(s.State), Elapsed(s.Seconds), s.Runner + " " + s.Model, Cost(s.Usage.Cost), s.Access, Note(s)})
 	}
-	return table(rows)
-}
-
-func table(rows [][]string) string {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		_, _ = fmt.Fprintln(columns, strings.Join(row, "\t")) // a Builder cannot fail
-	}
-	_ = columns.Flush()
-	return text.String()
+	return textfile.Table(rows)
 }
 
 type showResult struct{ *specialists.Details }
@@ -147,7 +137,7 @@ func (r showResult) Text() string {
 		for _, step := range receipt.Steps {
 			rows = append(rows, []string{"  " + step.At.Local().Format("15:04:05.000"), string(step.Stage), step.Evidence})
 		}
-		text += table(rows)
+		text += textfile.Table(rows)
 	}
 	return text
 }

@@ -99,7 +99,7 @@ func (r rolesResult) Text() string {
 		about := cmp.Or(role.Unusable, strings.Join(role.Notes, "; "), textfile.OneLine(role.Description, 80))
 		rows = append(rows, []string{role.Name, specialists.Access(role.Write), role.Source, textfile.OneLine(about, 0)})
 	}
-	return table(rows)
+	return textfile.Table(rows)
 }
 
 type runnerRow struct {

@@ -36,7 +36,7 @@ func fields(pairs ...string) string {
 			rows = append(rows, []string{pairs[i], textfile.OneLine(pairs[i+1], 0)})
 		}
 	}
-	return table(rows)
+	return textfile.Table(rows)
 }
 
 // Elapsed writes a number of seconds for people.

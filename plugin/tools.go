@@ -11,11 +11,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"orca-delegate/receipts/problem"
+	"orca-delegate/specialists"
 )
 
 const (
-	delegateTool = "delegate"
-	actionTool   = "specialists" // reaches every action that has no tool of its own
+	delegateTool = specialists.DelegateTool
+	actionTool   = specialists.ActionTool
 	helpAction   = "help"
 )
 

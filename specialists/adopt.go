@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"orca-delegate/receipts/problem"
-	"orca-delegate/surface"
 )
 
 // Adopt makes the caller the owner of a specialist, so that its follow-ups and wake-ups are the caller's.
@@ -18,9 +17,8 @@ func (c *Coordinator) Adopt(name string) (*Dossier, error) {
 	if err != nil || c.owns(d) {
 		return d, err
 	}
-	listening := (&Coordinator{Journal: c.Journal, Owner: func() Owner { return d.Owner }}).listenerLease().Taken()
-	if listening && !surface.ByPerson(c.Caller) {
-		if err := c.needApproval("owner_alive", d.ID+c.Owner().ID(), "Take %s from its coordinator (%s), which is still running?", d.Name, d.Owner.ID()); err != nil {
+	if c.listenerLease(d.Owner).Taken() {
+		if err := c.Confirm("owner_alive", d.ID+c.Owner().ID(), "Take %s from its coordinator (%s), which is still running?", d.Name, d.Owner.ID()); err != nil {
 			return nil, err
 		}
 	}

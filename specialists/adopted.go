@@ -52,11 +52,9 @@ func (c *Coordinator) AdoptTerminal(ctx context.Context, handle, name string) (*
 	if holder, err := c.own(name); err != nil || holder != nil && holder.State() != Exited {
 		return nil, cmp.Or[error](err, problem.Input("name_taken", "you already have a specialist %q; give the tab another name", name).Then("show", name))
 	}
-	if !surface.ByPerson(c.Caller) {
-		if err := c.needApproval("adopt_terminal", place.Adopted.Pane+c.Owner().ID(),
-			"Let this coordinator type briefs into the %s that runs in %s, in %s?", place.Adopted.Program, handle, place.Checkout); err != nil {
-			return nil, err
-		}
+	if err := c.Confirm("adopt_terminal", place.Adopted.Pane+c.Owner().ID(),
+		"Let this coordinator type briefs into the %s that runs in %s, in %s?", place.Adopted.Program, handle, place.Checkout); err != nil {
+		return nil, err
 	}
 	return c.recordAdoption(Specialist{
 		ID: c.newID(name), Name: name, Created: receipts.Now(), Owner: c.Owner(), Depth: depth, Runner: place.Adopted.Program, Place: place,

@@ -6,6 +6,12 @@ import (
 	"orca-delegate/specialists/runners"
 )
 
+// The tools through which an agent coordinates. Package plugin defines them; a launch must know their names.
+const (
+	DelegateTool = "delegate"
+	ActionTool   = "specialists" // reaches every action that has no tool of its own
+)
+
 // AsAgent is As for a tool call: the caller is an agent, never a person, and has the variables that its shell tool
 // would set. A conversation that this process inherited from some outer agent is dropped.
 func (c *Coordinator) AsAgent(agent, dir string, variables ...string) *Coordinator {
@@ -13,8 +19,13 @@ func (c *Coordinator) AsAgent(agent, dir string, variables ...string) *Coordinat
 	for _, conversation := range conversationVariables {
 		env = runners.Unsetenv(env, conversation[1])
 	}
-	env = runners.Unsetenv(env, "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL")
+	env = WithoutCallersModel(runners.Unsetenv(env, "PI_SESSION_FILE"))
 	return c.As(dir, slices.Concat(env, []string{"AI_AGENT=" + agent}, variables))
+}
+
+// WithoutCallersModel drops the variables from which a new specialist would take its coordinator's model and effort.
+func WithoutCallersModel(env []string) []string {
+	return runners.Unsetenv(env, "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL")
 }
 
 // Release drops the connection to a paired Orca, for a process that makes a coordinator for each call.
@@ -30,13 +41,4 @@ func (c *Coordinator) Release() {
 func (c *Coordinator) MayDelegate() bool {
 	_, err := c.depth()
 	return err == nil
-}
-
-// Notices returns what is due at this moment. Those that Listen showed may have been acknowledged since.
-func (c *Coordinator) Notices() ([]Notice, error) {
-	roster, err := c.Roster()
-	if err != nil {
-		return nil, err
-	}
-	return c.notices(slices.DeleteFunc(roster, func(d *Dossier) bool { return !c.owns(d) }))
 }

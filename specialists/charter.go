@@ -8,10 +8,14 @@ import (
 	"orca-delegate/receipts"
 	"orca-delegate/specialists/reports"
 	"orca-delegate/specialists/scope"
+	"orca-delegate/specialists/textfile"
 	"orca-delegate/surface"
 )
 
 func (p Place) headless() bool { return p.Surface == surface.Task }
+
+// ownsTab reports whether the specialist has a tab that was opened for it, and so goes with it.
+func (p Place) ownsTab() bool { return !p.headless() && p.Adopted == nil }
 
 // Detached reports whether the host has no tab, and so runs only while an assignment is open.
 func (p Place) Detached() bool { return p.headless() || p.Proxied() }
@@ -83,7 +87,7 @@ func (c Charter) lines() (lines []string) {
 
 // instructions is the standing text that tells an agent what it is.
 func (s Specialist) instructions(folder Folder) string {
-	return paragraphs(
+	return textfile.Paragraphs(
 		fmt.Sprintf("You are %q, a specialist that a coordinator gave work to. Your final answer is your report: make it complete, "+
 			"and name the files that belong to it. Files that the coordinator sends you are in %s.", s.Name, folder.InboxDir()),
 		strings.Join(s.Charter.lines(), "\n"), s.Charter.Instructions)
@@ -111,5 +115,5 @@ func (s Specialist) header(terms Terms, r Request, hasTools bool, attached strin
 	if r.OutputDir != "" {
 		parts = append(parts, "Save the files that you produce in "+r.OutputDir+", and attach them with `finish` or name them in your report.")
 	}
-	return paragraphs(append(parts, attached)...)
+	return textfile.Paragraphs(append(parts, attached)...)
 }

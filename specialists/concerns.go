@@ -2,7 +2,6 @@ package specialists
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,21 +75,6 @@ func (d *Dossier) awaitingClaimSince() time.Time {
 	}
 	return d.Next().Recorded
 }
-
-// openQuestion returns the id of the oldest question that waits for an answer, or "".
-func (a *Assignment) openQuestion() string {
-	if !a.Open() || !a.awaitsAnswers() {
-		return ""
-	}
-	for _, id := range slices.Sorted(maps.Keys(a.Questions)) {
-		if a.Questions[id].Answer == nil {
-			return id
-		}
-	}
-	return ""
-}
-
-func (a *Assignment) awaitsAnswers() bool { return a.Supervised() || a.Terms.Endpoint != Handoff }
 
 func (d *Dossier) asked(question Question) *problem.Problem {
 	options := ""

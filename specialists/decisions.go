@@ -31,6 +31,14 @@ func (c *Coordinator) needApproval(code, subject, format string, args ...any) er
 	return problem.Ask(problem.User, code, "%s", question).Then("approve", id)
 }
 
+// Confirm is needApproval for a question that a person answers by making the call themselves.
+func (c *Coordinator) Confirm(code, subject, format string, args ...any) error {
+	if surface.ByPerson(c.Caller) {
+		return nil
+	}
+	return c.needApproval(code, subject, format, args...)
+}
+
 // Approval is the user's answer to one of our questions.
 type Approval struct {
 	Subject  string   // a decision's id, or the specialist whose brief is held

@@ -9,7 +9,6 @@ import (
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/reports"
-	"orca-delegate/surface"
 )
 
 const errandFolder = "errands"
@@ -177,20 +176,4 @@ func (c *Coordinator) surveyErrands(s *survey) error {
 		}
 	}
 	return err
-}
-
-// Describe returns the specialist that a request would start. It needs no Orca and records nothing.
-func (c *Coordinator) Describe(r Request) (Specialist, error) { return c.newSpecialist(r) }
-
-// RequireListener refuses a request to be woken that nobody would hear.
-func (c *Coordinator) RequireListener() error {
-	return c.ifNobodyToWake(Request{Endpoint: Notify}, nil)
-}
-
-// Confirm is nil when a person makes the call, or has approved exactly this question about this subject.
-func (c *Coordinator) Confirm(code, subject, question string) error {
-	if surface.ByPerson(c.Caller) {
-		return nil
-	}
-	return c.needApproval(code, subject, "%s", question)
 }

@@ -11,6 +11,7 @@ import (
 	"orca-delegate/orcaclient"
 	"orca-delegate/receipts"
 	"orca-delegate/specialists/runners"
+	"orca-delegate/specialists/textfile"
 )
 
 const (
@@ -88,7 +89,7 @@ func (f Folder) Prompt(a *Assignment) (runners.Prompt, error) {
 		}
 		header = append(header, string(text))
 	}
-	prompt.Header = paragraphs(header...)
+	prompt.Header = textfile.Paragraphs(header...)
 	return prompt, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/briefs"
+	"orca-delegate/specialists/reports"
 )
 
 // Sources returns whole reports. Each name is a specialist, whose last report is meant, or a native child's
@@ -85,7 +86,7 @@ func (c *Coordinator) checkHandoff(op operation, s Specialist) (handedOn Ack, er
 	if len(op.Write) == 0 || op.Errand != "" {
 		return nil, nil
 	}
-	roster, err := c.Roster()
+	roster, err := op.roster()
 	if err != nil {
 		return nil, err
 	}
@@ -135,4 +136,16 @@ func (d *Dossier) checkHandedOn(writer string, given bool) error {
 		return incomplete("is left out; attach its report with --from").Then("brief", "new", "--from", d.Name)
 	}
 	return nil
+}
+
+// SendFiles copies files into a specialist's inbox. Nothing there is overwritten, and the specialist is not prompted.
+func (c *Coordinator) SendFiles(name string, paths []string) ([]reports.File, []reports.Skipped, error) {
+	d, err := c.findOwnOrByPerson(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if d.Place.Remote != nil {
+		return nil, nil, problem.Input("remote_limit", "%s is on another machine, which has no inbox of ours; put the text in its brief", d.Name)
+	}
+	return reports.CopyFiles(c.Checkout, c.absAll(paths), d.InboxDir())
 }

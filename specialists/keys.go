@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"orca-delegate/receipts"
@@ -20,11 +21,13 @@ type operation struct {
 	Request
 	key, content string
 	isStart      bool
+	roster       func() ([]*Dossier, error) // read once, so call it only under the journal's lock
 }
 
 func (c *Coordinator) newOperation(r Request, charter Charter, isStart bool) operation {
 	content := receipts.Hash(strings.ToLower(r.Name), reports.Digest(r.Brief), charter.hash(), strings.Join(r.From, "\x00"))
-	return operation{Request: r, key: cmp.Or(r.Key, "op-"+receipts.Hash(c.Owner().ID(), content)[:16]), content: content, isStart: isStart}
+	key := cmp.Or(r.Key, "op-"+receipts.Hash(c.Owner().ID(), content)[:16])
+	return operation{Request: r, key: key, content: content, isStart: isStart, roster: sync.OnceValues(c.Roster)}
 }
 
 // Keys are per checkout, so that two projects can both use "step-1".

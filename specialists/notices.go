@@ -3,6 +3,7 @@ package specialists
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
@@ -20,13 +21,13 @@ type Notice struct {
 }
 
 // listenerLease is held by the process that can wake an owner.
-func (c *Coordinator) listenerLease() receipts.Lease {
-	return receipts.Lease{Path: c.Journal.Path("listeners", receipts.Hash(c.Owner().ID()))}
+func (c *Coordinator) listenerLease(owner Owner) receipts.Lease {
+	return receipts.Lease{Path: c.Journal.Path("listeners", receipts.Hash(owner.ID()))}
 }
 
 // ifNobodyToWake returns err, or else refuses a request to be woken that nobody would hear.
 func (c *Coordinator) ifNobodyToWake(r Request, err error) error {
-	if err != nil || r.Endpoint != Notify || c.listenerLease().Taken() {
+	if err != nil || r.Endpoint != Notify || c.listenerLease(c.Owner()).Taken() {
 		return err
 	}
 	return problem.Input("nobody_to_wake",
@@ -34,11 +35,16 @@ func (c *Coordinator) ifNobodyToWake(r Request, err error) error {
 			"Pi can be woken once the package is installed").Then("install", "pi")
 }
 
+// RequireListener refuses a request to be woken that nobody would hear.
+func (c *Coordinator) RequireListener() error {
+	return c.ifNobodyToWake(Request{Endpoint: Notify}, nil)
+}
+
 // Listen makes the caller one that can be woken, until ctx ends. It shows see the caller's specialists and the
 // notices that are due: at once, after each change, and every second while work is open. Only one process
 // listens for an owner; a second waits for its turn.
 func (c *Coordinator) Listen(ctx context.Context, see func([]*Dossier, []Notice)) error {
-	release, err := c.listenerLease().Await(ctx)
+	release, err := c.listenerLease(c.Owner()).Await(ctx)
 	if err != nil {
 		return err
 	}
@@ -50,6 +56,15 @@ func (c *Coordinator) Listen(ctx context.Context, see func([]*Dossier, []Notice)
 		}
 		return true, err
 	})
+}
+
+// Notices returns what is due at this moment. Those that Listen showed may have been acknowledged since.
+func (c *Coordinator) Notices() ([]Notice, error) {
+	roster, err := c.Roster()
+	if err != nil {
+		return nil, err
+	}
+	return c.notices(slices.DeleteFunc(roster, func(d *Dossier) bool { return !c.owns(d) }))
 }
 
 func (c *Coordinator) notices(own []*Dossier) (notices []Notice, err error) {

@@ -8,7 +8,6 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/adopted"
-	"orca-delegate/surface"
 )
 
 // Proxied reports whether the agent is no child of its host: it is in an adopted tab, or on another machine.
@@ -61,10 +60,8 @@ func (c *Coordinator) abandonUnseen(d *Dossier, a *Assignment) error {
 	if d.Activity.Unsure.Code == "" || a.Release == nil {
 		return nil
 	}
-	if !surface.ByPerson(c.Caller) {
-		if err := c.needApproval("abandon_unseen", d.ID+a.Key, "Give up on %s, whose agent may have its brief and still be at work?", d.Name); err != nil {
-			return err
-		}
+	if err := c.Confirm("abandon_unseen", d.ID+a.Key, "Give up on %s, whose agent may have its brief and still be at work?", d.Name); err != nil {
+		return err
 	}
 	_, err := d.EndLaunch(problem.Failed(codeAbandoned, "it was given up while its state was unknown; its agent may still run"), nil)
 	if err == nil {

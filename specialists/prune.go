@@ -15,7 +15,7 @@ func (c *Coordinator) Prune(age time.Duration, dryRun bool) ([]*Dossier, error) 
 	history, err := c.History()
 	prunable := func(d *Dossier) bool {
 		return d.Launch.Exit != nil && !d.HostLease().Taken() && !slices.ContainsFunc(d.Current, func(a *Assignment) bool {
-			return a.Open() || a.NeedsDrive() || time.Since(a.Settled.At) < age || !a.told(toldEnding) && !a.void()
+			return a.Open() || a.NeedsDrive() || receipts.Since(a.Settled.At) < age || !a.told(toldEnding) && !a.void()
 		})
 	}
 	if history = slices.DeleteFunc(history, func(d *Dossier) bool { return !prunable(d) }); err != nil || dryRun {

@@ -8,10 +8,10 @@ import (
 	"orca-delegate/orcaclient"
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/config"
 	"orca-delegate/specialists/reports"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/scope"
+	"orca-delegate/specialists/textfile"
 	"orca-delegate/surface"
 )
 
@@ -33,7 +33,7 @@ func (c *Coordinator) prepare(ctx context.Context, op operation, s Specialist, w
 	if err := c.ifNobodyToWake(op.Request, nil); err != nil {
 		return nil, err
 	}
-	configured, err := config.Load(c.Journal.Home, s.Owner.Checkout)
+	configured, err := c.configOf(s.Owner.Checkout)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (c *Coordinator) prepare(ctx context.Context, op operation, s Specialist, w
 		return d, err
 	}
 	attached, err := c.attach(op.From)
-	attached = paragraphs(op.Preface, attached)
+	attached = textfile.Paragraphs(op.Preface, attached)
 	d.header = s.header(d.Terms, op.Request, runner.Traits().Tools, attached)
 	return d, err
 }
@@ -108,11 +108,11 @@ func (c *Coordinator) admit(op operation, s Specialist) error {
 	if ids, err := receipts.Names(c.Journal.Path(rosterFolder)); err != nil || len(op.Write) == 0 && len(ids) < configured.Limits.Concurrency {
 		return err
 	}
-	roster, err := c.Roster()
+	roster, err := op.roster()
 	if err != nil {
 		return err
 	}
-	roster = slices.DeleteFunc(roster, func(d *Dossier) bool { return d.ID == s.ID || d.Next() == nil })
+	roster = slices.DeleteFunc(slices.Clone(roster), func(d *Dossier) bool { return d.ID == s.ID || d.Next() == nil })
 	if len(roster) >= configured.Limits.Concurrency {
 		return problem.Ask(problem.Coordinator, "concurrency_limit",
 			"%d specialists are at work, which is the limit (limits.concurrency); wait for one, then repeat the call", len(roster)).Then("wait", "--any")

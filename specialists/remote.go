@@ -44,15 +44,6 @@ func (p Place) environment() string {
 	return p.Remote.Environment
 }
 
-// PairedOrca returns a client for one of Orca's saved environments.
-func (c *Coordinator) PairedOrca(ctx context.Context, environment string) (*orcaclient.Client, error) {
-	configured, err := c.Config()
-	if err != nil {
-		return nil, err
-	}
-	return orcaclient.Open(ctx, orcaclient.Options{Env: c.Caller.Env, Dir: c.Caller.Dir, Home: c.Journal.Home, Command: configured.Orca, Environment: environment})
-}
-
 // remotePlace checks, with no side effect, that both Orcas can carry the work, and finds the workspace over there.
 func (c *Coordinator) remotePlace(ctx context.Context, op operation, proof surface.Proof) (Place, error) {
 	if op.Target != "" && op.Target != string(surface.Orca) || proof.Verdict == surface.Outside {
@@ -113,7 +104,7 @@ func WholeAttachments(sources []briefs.Source) string {
 			parts = append(parts, fmt.Sprintf("%s is on another machine, so here is its text.\n<report %s>\n%s\n</report %[2]s>", source.Path, source.Digest, source.Text))
 		}
 	}
-	return paragraphs(parts...)
+	return textfile.Paragraphs(parts...)
 }
 
 // RemoteMailDir is where drive leaves what a remote worker sent about an assignment.
@@ -148,6 +139,6 @@ func (d *Dossier) TaskSpec(a *Assignment) (string, error) {
 	prompt, err := d.Prompt(a)
 	charter := d.Charter
 	charter.Write = a.Terms.Write
-	return paragraphs(strings.Join(charter.lines(), "\n"), charter.Instructions,
+	return textfile.Paragraphs(strings.Join(charter.lines(), "\n"), charter.Instructions,
 		"Nothing but your worker_done comes back, so put your whole report in its --body, up to 60 KB.", prompt.Text()), err
 }

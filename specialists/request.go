@@ -117,6 +117,9 @@ func (r *Request) tidy() (err error) {
 	return err
 }
 
+// Describe returns the specialist that a request would start. It needs no Orca and records nothing.
+func (c *Coordinator) Describe(r Request) (Specialist, error) { return c.newSpecialist(r) }
+
 // newSpecialist resolves who a request asks for. Precedence: the request, the role, the configuration, the parent.
 func (c *Coordinator) newSpecialist(r Request) (Specialist, error) {
 	configured, err := c.Config()

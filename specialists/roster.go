@@ -13,6 +13,7 @@ import (
 
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
+	"orca-delegate/surface"
 )
 
 // The roster is the set of specialists that everyday calls read, so that they do not slow down as history grows.
@@ -156,6 +157,14 @@ func (c *Coordinator) FindOwn(name string) (*Dossier, error) {
 			d.Name, d.Owner.ID()).Then("adopt", name)
 	}
 	return d, err
+}
+
+// findOwnOrByPerson is FindOwn, except that the user may act on any specialist here.
+func (c *Coordinator) findOwnOrByPerson(name string) (*Dossier, error) {
+	if surface.ByPerson(c.Caller) {
+		return c.Find(name)
+	}
+	return c.FindOwn(name)
 }
 
 // Names lists the specialists here, for suggestions and completions.

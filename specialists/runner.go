@@ -69,7 +69,7 @@ func (c *Coordinator) RunnerLaunch(s Specialist, a *Assignment) runners.Launch {
 		Resume: s.Conversation,
 	}
 	if s.Runner == "pi" && s.Charter.Delegates && len(launch.AllowTools) > 0 { // a role's allowlist would hide the package's tools
-		launch.AllowTools = append(slices.Clone(launch.AllowTools), "delegate", "specialists")
+		launch.AllowTools = append(slices.Clone(launch.AllowTools), DelegateTool, ActionTool)
 	}
 	if s.Conversation.ID == "" {
 		launch.Fork = s.Fork

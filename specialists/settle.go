@@ -10,12 +10,13 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/reports"
 	"orca-delegate/specialists/runners"
+	"orca-delegate/specialists/textfile"
 )
 
 // Draft is the report of a turn, with everything that the journal knows about it.
 func (d *Dossier) Draft(a *Assignment, turn runners.Turn) reports.Draft {
 	effective := Settings{turn.Model, turn.Effort}.Or(a.Effective())
-	draft := reports.Draft{Earlier: paragraphs(turn.Earlier...), Workspace: d.Place.Checkout, Report: reports.Report{
+	draft := reports.Draft{Earlier: textfile.Paragraphs(turn.Earlier...), Workspace: d.Place.Checkout, Report: reports.Report{
 		Specialist: d.Name, Assignment: a.Number, Ending: string(turn.Ending), Text: turn.Text, Error: turn.Error,
 		Conversation: d.Conversation.ID, Turn: turn.ID, Dispatch: a.Dispatch, Model: effective.Model, Effort: effective.Effort,
 		Tokens: int64(turn.Usage.InputTokens + turn.Usage.OutputTokens), Cost: turn.Usage.Cost,

@@ -10,8 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 
 	"orca-delegate/orcaclient"
@@ -97,6 +95,14 @@ func (c *Coordinator) locate(owner Owner) {
 	})
 }
 
+// configOf is the configuration of a checkout. A follow-up can come from another than its specialist's.
+func (c *Coordinator) configOf(checkout string) (config.Config, error) {
+	if checkout == c.Checkout {
+		return c.Config()
+	}
+	return config.Load(c.Journal.Home, checkout)
+}
+
 // Getenv reads the caller's environment.
 func (c *Coordinator) Getenv(name string) string { return runners.Getenv(c.Caller.Env, name) }
 
@@ -123,12 +129,18 @@ func (c *Coordinator) Orca(ctx context.Context) (*orcaclient.Client, error) {
 	if c.orca != nil {
 		return c.orca, nil
 	}
+	var err error
+	c.orca, err = c.PairedOrca(ctx, "")
+	return c.orca, err
+}
+
+// PairedOrca returns a new client for one of Orca's saved environments. An empty name means the caller's own Orca.
+func (c *Coordinator) PairedOrca(ctx context.Context, environment string) (*orcaclient.Client, error) {
 	configured, err := c.Config()
 	if err != nil {
 		return nil, err
 	}
-	c.orca, err = orcaclient.Open(ctx, orcaclient.Options{Env: c.Caller.Env, Dir: c.Caller.Dir, Home: c.Journal.Home, Command: configured.Orca})
-	return c.orca, err
+	return orcaclient.Open(ctx, orcaclient.Options{Env: c.Caller.Env, Dir: c.Caller.Dir, Home: c.Journal.Home, Command: configured.Orca, Environment: environment})
 }
 
 // Prove establishes where the caller runs.
@@ -168,8 +180,3 @@ func conversationOf(env []string) string {
 }
 
 func (c *Coordinator) owns(d *Dossier) bool { return d.Owner.ID() == c.Owner().ID() }
-
-// paragraphs joins the texts that are not empty.
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), "\n\n")
-}

@@ -3,6 +3,7 @@ package specialists
 import (
 	"context"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"orca-delegate/orcaclient"
@@ -64,4 +65,42 @@ func unsavedWork(ctx context.Context, path string) ([]string, error) {
 	}
 	commits, err := git("log", "--format=commit %h %s", "HEAD", "--not", "--exclude="+branch[0], "--branches", "--remotes")
 	return append(files, commits...), err
+}
+
+// removeWorktree keeps a worktree that anybody else uses, since Orca would close their terminals with it.
+func (c *Coordinator) removeWorktree(ctx context.Context, orca *orcaclient.Client, d *Dossier, discard bool, result *Closed) error {
+	selector := "id:" + d.Place.Workspace
+	if _, err := orca.ShowWorktree(ctx, selector); orcaclient.CodeOf(err) == "selector_not_found" {
+		return nil
+	}
+	result.Kept = d.Place.Checkout
+	list, err := orca.ListTerminals(ctx, selector)
+	if err != nil {
+		return err
+	}
+	if result.Unsaved, err = unsavedWork(ctx, d.Place.Checkout); err != nil {
+		return problem.Failed("worktree_unreadable", "cannot tell whether %s holds unsaved work (%w), so it was kept", d.Place.Checkout, err)
+	}
+	inUse := slices.ContainsFunc(list.Terminals, func(t orcaclient.Terminal) bool {
+		return t.Connected && (d.Launch.Claim == nil || t.PaneKey() != d.Launch.Claim.Pane)
+	})
+	roster, err := c.Roster()
+	switch {
+	case err != nil:
+		return err
+	case c.Checkout == d.Place.Checkout || slices.ContainsFunc(roster, func(other *Dossier) bool {
+		return other.ID != d.ID && other.sharesCheckout(d.Specialist) && other.State() != Exited
+	}):
+		result.KeptFor = "you or another specialist work in it"
+	case len(result.Unsaved) > 0 && !discard:
+		result.KeptFor = "it holds unsaved work; close with --discard to remove it all the same"
+	case (inUse || !list.Complete()) && !discard:
+		result.KeptFor = "other terminals are open in it; close with --discard to remove it and them"
+	default:
+		if err := orca.RemoveWorktree(ctx, selector, discard); err != nil {
+			return err
+		}
+		result.Kept, result.Removed = "", d.Place.Checkout
+	}
+	return nil
 }

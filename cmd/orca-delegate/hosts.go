@@ -31,7 +31,7 @@ func (p *program) hostCommands() []*cobra.Command {
 	relay := p.process("relay", cobra.NoArgs, func(ctx context.Context, c *specialists.Coordinator, _ []string) error {
 		return pi.Relay(ctx, lasting(c), os.Stdin, os.Stdout)
 	})
-	return []*cobra.Command{p.installCommand(), server, relay}
+	return []*cobra.Command{p.installCommand(), server, relay, p.orcaPluginCommand()}
 }
 
 func (p *program) installCommand() *cobra.Command {
@@ -78,4 +78,10 @@ func lasting(c *specialists.Coordinator) *specialists.Coordinator {
 		c.Self = called
 	}
 	return c
+}
+
+func (p *program) orcaPluginCommand() *cobra.Command {
+	return p.process(orca.Command+" REQUEST [WORKSPACE]", cobra.RangeArgs(1, 2), func(ctx context.Context, c *specialists.Coordinator, args []string) error {
+		return orca.Serve(ctx, c, args, os.Stdin, os.Stdout)
+	})
 }

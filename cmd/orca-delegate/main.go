@@ -60,7 +60,7 @@ func (p *program) root() *cobra.Command {
 	for _, action := range plugin.Actions() {
 		p.add(root, action)
 	}
-	root.AddCommand(p.boardCommand(), p.orcaPluginCommand())
+	root.AddCommand(p.boardCommand())
 	root.AddCommand(p.hostCommands()...)
 	root.AddCommand(p.processes()...)
 	return root

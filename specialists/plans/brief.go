@@ -50,7 +50,7 @@ func (a *attempt) brief(ctx context.Context) (brief string, err error) {
 		}
 	}
 	// An agent's report can hold what a brief cannot.
-	return strings.ToValidUTF8(strings.ReplaceAll(paragraphs(packet, changes, attached), "\x00", "␀"), "\uFFFD"), nil
+	return strings.ToValidUTF8(strings.ReplaceAll(textfile.Paragraphs(packet, changes, attached), "\x00", "␀"), "\uFFFD"), nil
 }
 
 func (a *attempt) changesToJudge(ctx context.Context) (text string, err error) {

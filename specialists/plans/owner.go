@@ -10,6 +10,7 @@ import (
 
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
+	"orca-delegate/specialists/config"
 	"orca-delegate/specialists/projects"
 	"orca-delegate/specialists/runners"
 )
@@ -24,7 +25,7 @@ func (r *Run) Answer(ctx context.Context, id string, a Answer) error {
 	}
 	if !r.c.OwnsErrand(r.errand()) { // or an implementer could accept its own work
 		question := fmt.Sprintf("Let %s answer %s in the plan %s, which another coordinator runs?", r.c.Owner().ID(), strings.TrimSpace(a.Choice+" "+id), r.m.Name)
-		if err := r.c.Confirm("not_owner", fmt.Sprint(r.ID, len(r.m.decisions)), question); err != nil {
+		if err := r.c.Confirm("not_owner", fmt.Sprint(r.ID, len(r.m.decisions)), "%s", question); err != nil {
 			return err
 		}
 	}
@@ -64,7 +65,7 @@ func (r *Run) Answer(ctx context.Context, id string, a Answer) error {
 func (r *Run) allow(ctx context.Context, s *step, a Answer) error {
 	if s.question.Decider == problem.User {
 		what, _, _ := strings.Cut(s.question.Message, "\n")
-		if err := r.c.Confirm(s.question.Code, r.ID+s.question.ID, what+"\nAnswer it with: "+strings.TrimSpace(a.Choice+" "+a.Text)+"?"); err != nil {
+		if err := r.c.Confirm(s.question.Code, r.ID+s.question.ID, "%s\nAnswer it with: %s?", what, strings.TrimSpace(a.Choice+" "+a.Text)); err != nil {
 			return err
 		}
 	}
@@ -85,12 +86,18 @@ func (r *Run) asOwner() (*specialists.Coordinator, error) {
 		proof.Pane, proof.Terminal = owner.Pane, "" // it is resolved and checked before each launch
 	}
 	// The steps' models were settled at the start, so whoever restarts the drive must not lend its own.
-	caller.Env = runners.Unsetenv(caller.Env, "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL")
+	caller.Env = specialists.WithoutCallersModel(caller.Env)
 	if r.c.Getenv(specialists.SpecialistVariable) != r.origin.Parent {
 		caller.Env = append(runners.Unsetenv(caller.Env, specialists.SpecialistVariable), specialists.SpecialistVariable+"="+r.origin.Parent)
 	}
 	if r.c.Getenv(terminalVariable) == "" { // without one, no drive is started for supervision
 		caller.Env = append(caller.Env, terminalVariable+"="+r.origin.Proof.Terminal)
 	}
-	return specialists.Open(specialists.Options{Caller: caller, Home: r.c.Journal.Home, Self: r.c.Self, Owner: owner, Proof: &proof})
+	c, err := specialists.Open(specialists.Options{Caller: caller, Home: r.c.Journal.Home, Self: r.c.Self, Owner: owner, Proof: &proof})
+	if err != nil {
+		return nil, err
+	}
+	// A drive can last for hours, and a check that was mended or trusted meanwhile holds for its next attempt.
+	c.Config = func() (config.Config, error) { return config.Load(c.Journal.Home, c.Checkout) }
+	return c, nil
 }

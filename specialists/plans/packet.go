@@ -10,6 +10,7 @@ import (
 
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/reports"
+	"orca-delegate/specialists/textfile"
 )
 
 // Packets returns what each job's first attempt is told, less its inputs' reports and the revision.
@@ -18,7 +19,7 @@ func (p *Program) Packets() []string {
 	packets := make([]string, len(m.steps))
 	for i, s := range m.steps {
 		if packets[i] = m.packet(s, reports.Revision{}); s.By != "" {
-			packets[i] = paragraphs(m.title(s), s.byHand())
+			packets[i] = textfile.Paragraphs(m.title(s), s.byHand())
 		}
 	}
 	return packets
@@ -28,7 +29,7 @@ func (m *machine) title(s *step) string { return "# Step " + s.ID + " of the pla
 
 // byHand is all that a coordinator or a person needs to be told of a step.
 func (s *step) byHand() string {
-	return paragraphs(s.Brief+listed(s.Tasks), "Done when: "+s.DoneWhen, strings.Join(s.reasons, "\n"))
+	return textfile.Paragraphs(s.Brief+listed(s.Tasks), "Done when: "+s.DoneWhen, strings.Join(s.reasons, "\n"))
 }
 
 // packet is self-contained, so a fresh specialist and one that goes on can be given the same.
@@ -49,12 +50,12 @@ func (m *machine) packet(s *step, revision reports.Revision) string {
 	fact("Checks that must pass", strings.Join(s.Checks, ", "))
 	fact("Merge policy", cmp.Or(m.MergePolicy, "leave the change uncommitted"))
 	fact("Verification", m.verification(s))
-	return paragraphs(
+	return textfile.Paragraphs(
 		m.title(s),
 		section("Goal", m.Goal),
 		section("Your work", s.Brief+listed(s.Tasks)),
 		section("Done when", s.DoneWhen),
-		section("Since the last attempt", paragraphs(strings.Join(s.reasons, "\n"), s.toRepair(), s.toRejudge())),
+		section("Since the last attempt", textfile.Paragraphs(strings.Join(s.reasons, "\n"), s.toRepair(), s.toRejudge())),
 		section("Terms", listed(facts)+"\n\nYou have no right to publish, merge or deploy. Stop when the step is done or you are blocked, and begin no other step."),
 		section("Checkpoint", m.protocol(s, revision)),
 		section("Report", s.reportForm()),
@@ -172,8 +173,4 @@ func listed(items []string) string {
 		return ""
 	}
 	return "\n- " + strings.Join(items, "\n- ")
-}
-
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }

@@ -32,12 +32,8 @@ func planLines(list []plans.Status, width int) (lines []string) {
 	for _, p := range slices.SortedStableFunc(slices.Values(list), func(a, b plans.Status) int {
 		return cmp.Compare(lookOfStep(a.State).rank, lookOfStep(b.State).rank)
 	}) {
-		done := 0
 		var questions []string
 		for _, step := range p.Steps {
-			if step.State == plans.Accepted || step.State == plans.Skipped {
-				done++
-			}
 			if step.Question != "" && step.State != plans.Running { // a running step's is shown with its specialist
 				question := plugin.ProblemText(&problem.Problem{Message: textfile.OneLine(step.Question, 200), Next: step.Next})
 				questions = append(questions, indent(urgent.paint("   ? "), "     ", wrap(textfile.Printable(question), width-6))...)
@@ -45,7 +41,7 @@ func planLines(list []plans.Status, width int) (lines []string) {
 		}
 		look := lookOfStep(p.State)
 		title := fmt.Sprintf("   %s %s  %s  %s", faint.paint("plan"), bold.paint(textfile.OneLine(p.Name, 40)),
-			look.style.paint(look.words), faint.paint(fmt.Sprintf("%d of %d steps done", done, len(p.Steps))))
+			look.style.paint(look.words), faint.paint(fmt.Sprintf("%d of %d steps done", p.Done(), len(p.Steps))))
 		lines = slices.Concat(lines, []string{"", title}, questions, stepLines(p.Steps))
 	}
 	return lines

@@ -1,0 +1,103 @@
+package specialists
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"orca-delegate/orcaclient"
+	"orca-delegate/receipts"
+	"orca-delegate/receipts/problem"
+)
+
+// Closed is what a close did, and what it kept.
+type Closed struct {
+	Specialist string   `json:"specialist"`
+	Cancelled  bool     `json:"cancelled,omitempty"` // it was still at work
+	TabClosed  bool     `json:"tab_closed"`
+	Removed    string   `json:"removed_worktree,omitempty"`
+	Kept       string   `json:"kept_worktree,omitempty"`
+	KeptFor    string   `json:"kept_because,omitempty"`
+	Unsaved    []string `json:"unsaved,omitempty"`
+}
+
+// Close ends a specialist and closes its pane. A worktree that was made for it goes too, unless it holds unsaved
+// work and discard is false. Reports stay. It is safe to repeat.
+func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Closed, error) {
+	d, err := c.findOwnOrByPerson(name)
+	if err != nil {
+		return nil, err
+	}
+	if d.hostDied {
+		return nil, d.lostContact()
+	}
+	if d.Place.ownsTab() || discard {
+		question := fmt.Sprintf("Close the tab of %s?", d.Name)
+		if d.Next() != nil {
+			question = fmt.Sprintf("Cancel the work of %s and close its tab?", d.Name)
+		}
+		if discard {
+			question = fmt.Sprintf("Close %s and remove its worktree, with any unsaved work and other terminals in it?", d.Name)
+		}
+		if err := c.Confirm("close_tab", d.ID+strconv.Itoa(d.Last().Number), "%s", question); err != nil {
+			return nil, err
+		}
+	}
+	result := &Closed{Specialist: d.Name, Cancelled: d.Next() != nil}
+	if d, err = c.end(ctx, d); err != nil {
+		return nil, err
+	}
+	if d.Place.Remote != nil {
+		err = c.closeRemote(ctx, d)
+		result.TabClosed = err == nil
+		return result, err
+	}
+	if d.Terminal() == "" || d.Place.Adopted != nil { // an adopted tab stays the user's
+		return result, nil
+	}
+	orca, err := c.Orca(ctx)
+	if err != nil {
+		return result, err
+	}
+	if err := c.closePane(ctx, orca, d); err != nil {
+		return result, err
+	}
+	result.TabClosed = true
+	if made := d.Place.Worktree; made != nil && made.Request != "" && made.Path != "" {
+		err = c.removeWorktree(ctx, orca, d, discard, result)
+	}
+	return result, err
+}
+
+// end stops the agent, so that its ending is recorded before its tab goes.
+func (c *Coordinator) end(ctx context.Context, d *Dossier) (*Dossier, error) {
+	if d.Closed.IsZero() {
+		if err := d.SpecialistLog().Append(Specialist{Closed: receipts.Now()}); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := c.cancel(ctx, d); err != nil && problem.From(err).Kind != problem.KindPending {
+		return nil, err
+	}
+	d, ended, err := d.await(ctx, actPatience, func(d *Dossier) bool { return d.Launch.Exit != nil })
+	if err == nil && !ended {
+		err = problem.Unknown("close_unconfirmed", "%s was told to end and has not; its tab stays open", d.Name).Then("close", d.Name)
+	}
+	return d, err
+}
+
+func (c *Coordinator) closePane(ctx context.Context, orca *orcaclient.Client, d *Dossier) error {
+	terminal, err := d.FindTerminal(ctx, orca)
+	switch {
+	case orcaclient.IsGone(err):
+		return nil
+	case err != nil:
+		return err
+	case terminal.PaneKey() == c.Owner().Pane:
+		return problem.Failed("close_own_pane", "%s has ended, and its pane stays open because this command runs in it", d.Name)
+	}
+	if err = orca.ClosePane(ctx, terminal.Handle); orcaclient.OutcomeOf(err) == orcaclient.Unknown {
+		return problem.Unknown("close_unconfirmed", "Orca did not confirm that the pane of %s closed (%w); it is safe to repeat", d.Name, err).Then("close", d.Name)
+	}
+	return err
+}
