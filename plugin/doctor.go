@@ -82,29 +82,7 @@ func checkSetting(ctx context.Context, call *Call) []finding {
 	if !configured.Trusted() {
 		configuration = finding{"configuration", checkNote, "this project's commands do not run until you trust them", "read them, then: orca-delegate trust"}
 	}
-	return slices.Concat([]finding{configuration}, checkOrca(ctx, call.Coordinator), checkRunners(ctx, call, configured.Runner))
-}
-
-func checkRunners(ctx context.Context, call *Call, usual string) (checks []finding) {
-	listed, err := listRunners(ctx, call, nil)
-	if err != nil {
-		return []finding{failing("runners", err, "correct the configuration")}
-	}
-	var absent []string
-	for _, row := range listed.(runnersResult).Runners {
-		if row.Path != "" {
-			checks = append(checks, passed("runners", "%s is %s", row.Name, row.Path))
-		} else if row.Name != usual {
-			absent = append(absent, row.Name)
-		}
-	}
-	if !slices.ContainsFunc(listed.(runnersResult).Runners, func(row runnerRow) bool { return row.Name == usual && row.Path != "" }) {
-		checks = append(checks, finding{"runners", checkFailed, usual + ", the default runner, is not available", "put it on PATH, or name another as runner in the configuration"})
-	}
-	if len(absent) > 0 {
-		checks = append(checks, skipped("runners", "not available: "+strings.Join(absent, ", ")))
-	}
-	return checks
+	return slices.Concat([]finding{configuration}, checkOrca(ctx, call.Coordinator), checkRunners(ctx, call.Coordinator, configured.Runner))
 }
 
 func checkHosts(call *Call) (checks []finding) {

@@ -114,25 +114,32 @@ type runnersResult struct {
 }
 
 func listRunners(_ context.Context, call *Call, _ *struct{}) (Result, error) {
-	names, err := call.RunnerNames()
+	rows, err := runnerRows(call.Coordinator)
 	if err != nil {
 		return nil, err
 	}
-	configured, _ := call.Config() // RunnerNames has read it
-	var result runnersResult
+	return runnersResult{rows}, nil
+}
+
+func runnerRows(c *specialists.Coordinator) (rows []runnerRow, err error) {
+	names, err := c.RunnerNames()
+	if err != nil {
+		return nil, err
+	}
+	configured, _ := c.Config() // RunnerNames has read it
 	for _, name := range names {
 		row := runnerRow{Traits: runners.Traits{Name: name}, Tiers: configured.Tiers(name)}
-		runner, err := call.Runner(name)
+		runner, err := c.Runner(name)
 		if err == nil {
 			row.Traits = runner.Traits()
-			row.Path, err = runners.LookPath(row.Executable, call.Caller.Env)
+			row.Path, err = runners.LookPath(row.Executable, c.Caller.Env)
 		}
 		if err != nil {
 			row.Problem = problem.From(err).Code
 		}
-		result.Runners = append(result.Runners, row)
+		rows = append(rows, row)
 	}
-	return result, nil
+	return rows, nil
 }
 
 func (r runnersResult) Text() string {

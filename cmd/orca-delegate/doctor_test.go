@@ -13,6 +13,7 @@ import (
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
+	"orca-delegate/specialists/runners"
 )
 
 // wantChecks looks for checks, each given as "STATUS NAME" and perhaps ": " and a part of its detail or fix.
@@ -103,4 +104,19 @@ func TestDoctorSeesTheHosts(t *testing.T) {
 	w.OK(t, "install", "pi")
 	w.WriteFile(t, w.OK(t, "install", "orca").String("files.0"), `["/moved/orca-delegate"]`)
 	wantChecks(t, w.OK(t, "doctor"), "ok hosts: in pi", "note hosts: orca-delegate install orca", "skipped hosts: codex")
+}
+
+func TestDoctorStartsTheRunners(t *testing.T) {
+	w := newWorld(t)
+	broken := t.TempDir()
+	const script = "#!/bin/sh\n: >\"$0.ran\"\necho 'this Node is too old' >&2\nexit 1\n"
+	w.WriteFile(t, filepath.Join(broken, "codex"), script)
+	unknown := w.WriteFile(t, filepath.Join(broken, "grok"), script)
+	caller := w.With("PATH=" + broken + ":" + runners.Getenv(w.Terminal.Env, "PATH"))
+	wantChecks(t, caller.OK(t, "doctor"), "ok runners: and starts", "note runners: too old", "ok runners: not started")
+	w.WriteFile(t, filepath.Join(broken, "pi"), script)
+	wantChecks(t, caller.Fails(t, 1, "unhealthy", "doctor"), "failed runners: too old")
+	if _, err := os.Stat(unknown + ".ran"); err == nil {
+		t.Error("a program whose flags are not known was run")
+	}
 }
