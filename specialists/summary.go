@@ -31,6 +31,9 @@ type Summary struct {
 	Question     string          `json:"question,omitempty"`
 	Seconds      int             `json:"seconds"`
 	Usage        runners.Usage   `json:"usage,omitzero"`
+	// Unstarted is set while the agent has not begun on the brief, and Behind if something else must end first.
+	Unstarted bool `json:"-"`
+	Behind    bool `json:"-"`
 	// Text and Tools are the running turn so far.
 	Text  string   `json:"-"`
 	Tools []string `json:"-"`
@@ -63,7 +66,7 @@ func (c *Coordinator) Summarize(d *Dossier) Summary {
 		s.Ending, s.Usage, s.Seconds = a.Settled.Ending, a.Settled.Usage, int(a.Settled.At.Sub(a.Recorded).Seconds())
 		return s
 	}
-	s.Seconds = int(time.Since(a.Recorded).Seconds())
+	s.Seconds, s.Unstarted, s.Behind = int(time.Since(a.Recorded).Seconds()), a.Started == nil, d.queued(a)
 	if concern := d.Concern(a); concern != nil {
 		s.Question = concern.Message
 	}

@@ -89,3 +89,31 @@ steps:
 	}
 	waiter.WaitForText(t, "● store-")
 }
+
+func TestAPlansQuestionIsAnsweredOnTheBoard(t *testing.T) {
+	w := newWorld(t)
+	w.AsAgent("owner").Fails(t, 3, "step_by_hand", "plan", "run", "--plan", `{name: ship, steps: [{id: sign, by: person, brief: Sign it., done_when: Signed.}]}`)
+	screen := w.NewTab(t)
+	screen.Type(t, "orca-delegate board\r")
+	screen.WaitForText(t, "A plan")
+	screen.Type(t, "Ayes\r")
+	screen.WaitForText(t, `no answer "yes"`)
+	screen.Type(t, "A\x15accept it is signed\r")
+	screen.WaitForText(t, "plan ship  accepted")
+	if report := contentOf(t, w.OK(t, "plan", "status", "ship").String("report")); !strings.Contains(report, "accept sign: it is signed") {
+		t.Errorf("the report:\n%s", report)
+	}
+}
+
+func TestProgressDoesNotCallABriefThatWaitsWorking(t *testing.T) {
+	w := newWorld(t)
+	w.OK(t, "start", "reader", "say hi", "--wait")
+	w.Tab(w.OK(t, "show", "reader").String("terminal")).Type(t, "hold gate\r")
+	w.AwaitState(t, "reader", "working")
+	piped := w.Terminal.Start(t, orcatest.Command{Args: []string{w.Binary, "send", "reader", "say more", "--wait"}})
+	orcatest.Eventually(t, "a plain line", func() bool { _, stderr := piped.Output(); return stderr != "" })
+	w.Director.Open("gate")
+	if out := piped.Wait(t); !strings.HasPrefix(out.Stderr, "reader #2: queued\n") {
+		t.Errorf("in a pipe: %+v", out)
+	}
+}

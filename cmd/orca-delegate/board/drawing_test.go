@@ -101,3 +101,9 @@ func TestLiveLinesStayOnTheScreen(t *testing.T) {
 	list := []specialists.Summary{working("a", 1), working("b", 1), asking("c", strings.Repeat("why ", 20))}
 	wantLines(t, strings.Split(liveLines(list, 48, 3), "\n"), "? c         asks           0s         why why …\nand 2 more\n")
 }
+
+func TestProgressSaysWorkingOnlyOnceTheBriefIsBegun(t *testing.T) {
+	behind, unsent := working("behind", 2), working("unsent", 1)
+	behind.Unstarted, behind.Behind, unsent.Unstarted = true, true, true
+	wantLines(t, strings.Split(liveLines([]specialists.Summary{behind, unsent}, 80, 24), "\n"), "○ behind    queued         0s\n○ unsent    starting       0s\n")
+}

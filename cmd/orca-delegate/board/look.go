@@ -58,7 +58,9 @@ func lookOf(s specialists.Summary) look {
 		return look{needsPerson, urgent, "!", "unknown"}
 	case s.NeedsSomeone():
 		return look{needsPerson, urgent, "!", "needs you"}
-	case s.State == specialists.Starting:
+	case s.Behind:
+		return look{atWork, busy, "○", "queued"}
+	case s.State == specialists.Starting, s.Unstarted:
 		return look{atWork, busy, "○", "starting"}
 	case s.State == specialists.Working:
 		return look{atWork, busy, "●", "working"}
@@ -90,6 +92,7 @@ func doing(s specialists.Summary) string {
 	}
 	text := strings.TrimSpace(s.Text)
 	add(true, strings.TrimPrefix(s.Question, s.Name+" asks: "))
+	add(s.ChecksFailed, "CHECKS FAILED")
 	add(s.Queued > 0, fmt.Sprintf("%d queued", s.Queued))
 	add(s.Question == "", strings.Join(s.Tools, ", "))
 	add(s.Question == "", text[strings.LastIndexByte(text, '\n')+1:])

@@ -38,8 +38,9 @@ type model struct {
 	beyond        int // how far the list is scrolled past its last specialist, into the plans
 	mode          mode
 	subject       specialists.Summary // the selected one, as it was when the mode began
+	asked         question            // while answering
 	page          page
-	drafts        map[string]string // unsent answers, by specialist
+	drafts        map[string]string // unsent answers, by their question's draftKey
 	notice        string
 }
 
@@ -64,9 +65,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.plans = msg
 	case outcome:
 		m.conclude(msg)
+	case answered:
+		m.concludeAnswer(msg)
 	case tea.PasteMsg:
 		if m.mode == answering {
-			m.drafts[m.subject.ID] += strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(msg.Content)
+			m.drafts[m.asked.draftKey()] += strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(msg.Content)
 		}
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
@@ -95,6 +98,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	switch name := key.String(); {
 	case name == "ctrl+c", name == "q" && m.mode == listing:
 		return tea.Quit
+	case m.mode == listing && name == "A":
+		m.openPlanQuestion(question{})
 	case m.mode == listing:
 		return m.pressInList(name)
 	case m.mode == confirming:
@@ -139,7 +144,7 @@ func (m *model) pressInList(key string) tea.Cmd {
 	case key == "r", key == "p":
 		return m.begin("report", arguments{"assignment": m.subject.Assignment})
 	case key == "a" && m.subject.State == specialists.WaitingForAnswer:
-		m.mode, m.page = answering, page{}
+		m.openQuestion(questionOf(m.subject))
 	case key == "a" && m.subject.NeedsSomeone():
 		m.notice = "this cannot be answered from here; p shows what it needs, and enter opens its tab"
 	case key == "a":
@@ -150,27 +155,6 @@ func (m *model) pressInList(key string) tea.Cmd {
 		m.mode = confirming
 	default:
 		m.selected = m.specialists[moved(at, key, m.bodyHeight()/2, len(m.specialists)-1)].ID
-	}
-	return nil
-}
-
-func (m *model) pressInAnswer(key tea.KeyPressMsg) tea.Cmd {
-	draft := m.drafts[m.subject.ID]
-	switch name := key.String(); {
-	case key.Text != "":
-		m.drafts[m.subject.ID] += key.Text
-	case name == "backspace" && draft != "":
-		typed := []rune(draft)
-		m.drafts[m.subject.ID] = string(typed[:len(typed)-1])
-	case name == "ctrl+u":
-		delete(m.drafts, m.subject.ID)
-	case name == "enter" && m.current().Question != m.subject.Question:
-		m.mode, m.notice = listing, bad.paint("not sent: that question is no longer open. Your text is kept")
-	case name == "enter":
-		m.mode = listing
-		return m.begin("answer", arguments{"text": draft})
-	default:
-		m.page.scroll(name)
 	}
 	return nil
 }
@@ -197,15 +181,16 @@ func (m *model) begin(action string, input arguments) tea.Cmd {
 func (m *model) conclude(o outcome) {
 	switch {
 	case o.err != nil:
-		m.notice = bad.paint(textfile.OneLine(plugin.ProblemText(problem.From(o.err)), longestLine))
+		m.complain(o.err)
 	case o.action == "report":
 		if m.mode == listing {
 			m.mode, m.subject, m.page = reading, o.subject, page{source: shortened(o.text)}
 		}
-	case o.action == "answer":
-		delete(m.drafts, o.subject.ID)
-		m.notice = o.subject.Name + " has your answer"
 	default:
 		m.notice = textfile.OneLine(o.text, longestLine)
 	}
+}
+
+func (m *model) complain(err error) {
+	m.notice = bad.paint(textfile.OneLine(plugin.ProblemText(problem.From(err)), longestLine))
 }

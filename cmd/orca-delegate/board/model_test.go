@@ -172,3 +172,32 @@ func FuzzEveryScreenFitsAndIsPrintable(f *testing.F) {
 		}
 	})
 }
+
+func TestAPlansQuestionsAreAnsweredOneByOne(t *testing.T) {
+	r := newRig(80, 24)
+	r.typeKeys("A")
+	r.wantShown(t, "no plan has an open question")
+	asks := func(questions ...string) {
+		plan := plans.Status{ID: "run1", Name: "ship", State: plans.Asking}
+		for i, text := range questions {
+			plan.Steps = append(plan.Steps, plans.StepStatus{ID: fmt.Sprint("s", i), State: plans.Asking, Question: text})
+		}
+		r.send([]plans.Status{plan})
+	}
+	asks("Is it built?", "Is it signed?")
+	r.wantShown(t, "A plan  c cancel  q quit")
+	r.typeKeys("Aaccept\tretry use the new key\r")
+	r.wantShown(t, "plan ship has your answer")
+
+	r.typeKeys("A")
+	r.wantShown(t, "> accept")
+	asks("Is it built now?")
+	r.typeKeys("\r")
+	r.wantShown(t, "not sent")
+	r.wantPerformed(t, "plan answer map[choice:retry run:run1 step:s1 text:use the new key]")
+}
+
+func TestFailedChecksShowBesideACompletedTurn(t *testing.T) {
+	s := specialists.Summary{Name: "builder", ID: "builder", State: specialists.Idle, Ending: "completed", ChecksFailed: true}
+	newRig(80, 24, s).wantShown(t, "CHECKS FAILED")
+}

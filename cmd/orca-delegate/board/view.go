@@ -12,7 +12,6 @@ import (
 
 	"orca-delegate/plugin"
 	"orca-delegate/specialists"
-	"orca-delegate/specialists/plans"
 	"orca-delegate/specialists/textfile"
 )
 
@@ -38,7 +37,7 @@ func (m *model) arrange() {
 func (m *model) pageSource() string {
 	switch now := m.current(); {
 	case m.mode == answering:
-		return m.subject.Question
+		return m.asked.text
 	case m.mode == reading:
 		return m.page.source
 	case now.Ending != "":
@@ -88,6 +87,9 @@ func (m *model) title(name, aside string) string {
 }
 
 func (m *model) pageTitle() string {
+	if m.mode == answering && m.asked.step != "" {
+		return bold.paint(textfile.OneLine(m.asked.asker, 0)) + "  " + urgent.paint("asks")
+	}
 	name := bold.paint(textfile.OneLine(m.subject.Name, 0))
 	if m.mode == reading {
 		return fmt.Sprintf("%s  report %d", name, m.subject.Assignment)
@@ -104,13 +106,7 @@ func (m *model) tally() string {
 		counts[lookOf(s).rank]++
 		cost += s.Usage.Cost
 	}
-	for _, p := range m.plans {
-		for _, step := range p.Steps {
-			if step.State == plans.Asking {
-				counts[needsPerson]++
-			}
-		}
-	}
+	counts[needsPerson] += len(m.planQuestions())
 	count := func(s style, n int, words string) string {
 		if n == 0 {
 			return ""
@@ -183,7 +179,7 @@ func (m *model) row(s specialists.Summary) []string {
 func (m *model) prompt() []string {
 	switch m.mode {
 	case answering:
-		draft := textfile.Printable(strings.NewReplacer("\n", "↵", "\t", " ").Replace(m.drafts[m.subject.ID]))
+		draft := textfile.Printable(strings.NewReplacer("\n", "↵", "\t", " ").Replace(m.drafts[m.asked.draftKey()]))
 		if extra := ansi.StringWidth(draft) - (m.width - 5); extra > 0 {
 			draft = ansi.TruncateLeft(draft, extra+1, "…")
 		}
@@ -199,10 +195,16 @@ func (m *model) keys() string {
 	switch m.mode {
 	case listing:
 		pairs = []string{"↑↓", "select", "enter", "attach", "p", "peek", "r", "report", "a", "answer", "c", "cancel", "q", "quit"}
+		if len(m.planQuestions()) > 0 {
+			pairs = slices.Insert(pairs, slices.Index(pairs, "c"), "A", "plan")
+		}
 	case confirming:
 		pairs = []string{"y", "cancel it", "any other key", "let it work"}
 	case answering:
 		pairs = []string{"enter", "send", "ctrl+u", "clear", "↑↓", "scroll", "esc", "back"}
+		if m.asked.step != "" && len(m.planQuestions()) > 1 {
+			pairs = append(pairs, "tab", "next question")
+		}
 	}
 	var line string
 	for pair := range slices.Chunk(pairs, 2) {
