@@ -26,11 +26,6 @@ type approveInput struct {
 	Effort  string `json:"effort,omitempty" jsonschema:"for a held brief: run at this effort instead"`
 }
 
-type closeInput struct {
-	Name    string `json:"name"`
-	Discard bool   `json:"discard,omitempty" jsonschema:"remove its worktree even with unsaved work or other terminals in it"`
-}
-
 type adoptInput struct {
 	Name     string `json:"name,omitempty"`
 	Project  string `json:"project,omitempty" jsonschema:"adopt every lane of this project"`
@@ -67,7 +62,7 @@ func managingActions() []Action {
 			return said{message, true}, nil
 		}),
 		define(Action{Name: "cancel", Args: []string{"name"}, Summary: "Stop a specialist's turn; it stays alive", Example: "cancel builder"}, cancel),
-		define(Action{Name: "close", Args: []string{"name"}, Summary: "End a specialist and close its tab; its reports stay", Example: "close scout"}, closeSpecialist),
+		define(Action{Name: "close", Args: []string{"name?"}, Summary: "End a specialist and close its tab; its reports stay", Example: "close scout\nclose --idle"}, closeSpecialist),
 		define(Action{Name: "adopt", Args: []string{"name?"}, Summary: "Take over a specialist, a project or an agent's tab", Example: "adopt scout\nadopt --project site-redesign\nadopt --terminal term_4f1c reviewer"}, adopt),
 		define(Action{Name: "files", Args: []string{"name", "paths..."}, Summary: "Copy files into a specialist's inbox", Example: "files builder spec.md fixtures"}, sendFiles),
 		define(Action{
@@ -145,27 +140,6 @@ func (r cancelResult) Text() string {
 		return r.Specialist + " had nothing to cancel"
 	}
 	return r.Specialist + ": cancelled " + strings.Join(describe(slices.Sorted(slices.Values(r.Assignments)), func(n int) string { return fmt.Sprint("#", n) }), ", ")
-}
-
-type closeResult struct{ *specialists.Closed }
-
-func closeSpecialist(ctx context.Context, call *Call, in *closeInput) (Result, error) {
-	closed, err := call.Close(ctx, in.Name, in.Discard)
-	if closed == nil {
-		return nil, err
-	}
-	return closeResult{closed}, err
-}
-
-func (r closeResult) Text() string {
-	text := r.Specialist + " has ended; its reports are kept"
-	if r.TabClosed {
-		text = r.Specialist + " has ended and its tab is closed; its reports are kept"
-	}
-	if r.Cancelled {
-		text += ". It was still at work, and that was cancelled"
-	}
-	return text + "\n" + fields("removed", r.Removed, "kept", r.Kept, "because", r.KeptFor) + strings.Join(r.Unsaved, "\n")
 }
 
 func adopt(ctx context.Context, call *Call, in *adoptInput) (Result, error) {

@@ -48,7 +48,7 @@ func (t Toolbox) reply(result Result, err error) Reply {
 	reply := Reply{Result: result}
 	switch result := result.(type) {
 	case nil:
-	case said, askResult, attachResult, cancelResult, closeResult, filesResult, recoverResult, guideResult, rolesResult, runnersResult, surfaceResult:
+	case said, askResult, attachResult, cancelResult, closeResult, closedIdle, filesResult, recoverResult, guideResult, rolesResult, runnersResult, surfaceResult:
 		reply.say(result.Text())
 	case receiptResult:
 		if result.Report == nil {

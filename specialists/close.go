@@ -1,9 +1,12 @@
 package specialists
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"orca-delegate/orcaclient"
 	"orca-delegate/receipts"
@@ -39,12 +42,56 @@ func (c *Coordinator) Close(ctx context.Context, name string, discard bool) (*Cl
 		if discard {
 			question = fmt.Sprintf("Close %s and remove its worktree, with any unsaved work and other terminals in it?", d.Name)
 		}
-		if err := c.Confirm("close_tab", d.ID+strconv.Itoa(d.Last().Number), "%s", question); err != nil {
+		if err := c.Confirm("close_tab", d.closeSubject(), "%s", question); err != nil {
 			return nil, err
 		}
 	}
+	return c.close(ctx, d, discard)
+}
+
+// CloseIdle closes each of the caller's specialists that is idle, except those that an open plan may still need.
+// An agent needs one approval for them all. One that fails does not keep the others open.
+func (c *Coordinator) CloseIdle(ctx context.Context) (closed []*Closed, failure error) {
+	idle, err := c.Roster()
+	if err != nil {
+		return nil, err
+	}
+	idle = slices.DeleteFunc(idle, func(d *Dossier) bool { return !c.spare(d) })
+	var names, subjects []string
+	for _, d := range idle {
+		if d.Place.ownsTab() {
+			names, subjects = append(names, d.Name), append(subjects, d.closeSubject())
+		}
+	}
+	if len(names) > 0 {
+		if err := c.Confirm("close_tab", strings.Join(subjects, " "), "Close the tabs of %s?", strings.Join(names, ", ")); err != nil {
+			return nil, err
+		}
+	}
+	for _, seen := range idle {
+		d, err := seen.Load() // closing takes time, in which one may have been given work
+		if err == nil && c.spare(d) && d.closeSubject() == seen.closeSubject() {
+			var result *Closed
+			if result, err = c.close(ctx, d, false); result != nil {
+				closed = append(closed, result)
+			}
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return closed, failure
+}
+
+func (c *Coordinator) spare(d *Dossier) bool {
+	return c.owns(d) && d.State() == Idle && !slices.ContainsFunc(d.Current, func(a *Assignment) bool { return c.errandOpen(a.Terms.Errand) })
+}
+
+// closeSubject makes an approval lapse when the specialist gets more work.
+func (d *Dossier) closeSubject() string { return d.ID + strconv.Itoa(d.Last().Number) }
+
+func (c *Coordinator) close(ctx context.Context, d *Dossier, discard bool) (*Closed, error) {
 	result := &Closed{Specialist: d.Name, Cancelled: d.Next() != nil}
-	if d, err = c.end(ctx, d); err != nil {
+	d, err := c.end(ctx, d)
+	if err != nil {
 		return nil, err
 	}
 	if d.Place.Remote != nil {

@@ -62,6 +62,15 @@ func (c *Coordinator) ErrandDelivered(id string) bool {
 	return c.errandTold(Errand{ID: id}, toldEnding)
 }
 
+// errandOpen reports whether an errand has yet to end. An empty id names none.
+func (c *Coordinator) errandOpen(id string) bool {
+	if id == "" {
+		return false
+	}
+	e := published[Errand](c.Journal.Path(errandFolder, id))
+	return e.ID != "" && e.Result == nil
+}
+
 // ForgetErrand deletes all that the journal has of an errand.
 func (c *Coordinator) ForgetErrand(id string) error {
 	if err := receipts.Unmark(c.Journal.Path(errandFolder, id)); err != nil {
