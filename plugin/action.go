@@ -41,6 +41,7 @@ type Result interface {
 type Call struct {
 	*specialists.Coordinator
 	Unopened error                       // why Coordinator is nil, which only Doctor allows
+	Typed    []string                    // the command line without the program; nil for a tool's call
 	Stdin    io.Reader                   // nil where there is none
 	Say      func(line string)           // if set, shows a line at once, ahead of the result
 	Progress func([]specialists.Summary) // if set, sees the specialists that a call is waiting for

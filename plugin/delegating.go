@@ -66,7 +66,11 @@ func delegatingActions() []Action {
 			if err != nil {
 				return nil, err
 			}
-			return receiptOf(call.Start(ctx, r))
+			receipt, err := call.Start(ctx, r)
+			if !r.Supervise && r.On == "" { // those need a proven tab, whatever the user chooses
+				err = call.offerWorkspace(err)
+			}
+			return receiptOf(receipt, err)
 		}),
 		define(Action{
 			Name: "send", Args: []string{"name", "brief?"}, Summary: "Give the next brief to one of your specialists",

@@ -118,12 +118,11 @@ func decisionFor(call *Call, action Action, p *problem.Problem) *decision {
 }
 
 func surfaceDecision(action Action, p *problem.Problem) *decision {
-	doubt, _, _ := strings.Cut(p.Message, " Ask the user") // the rest is for a caller with no dialog
 	options := []string{optionNothing, optionTask, optionNative}
 	if action.takes("workspace") {
 		options = append(options, optionOrca)
 	}
-	return &decision{"Where should the specialist run?\norca-delegate: " + doubt, options, func(option string) (json.RawMessage, error) {
+	return &decision{"Where should the specialist run?\norca-delegate: " + doubtOf(p), options, func(option string) (json.RawMessage, error) {
 		switch option {
 		case optionTask:
 			return json.RawMessage(`{"target":"task"}`), nil

@@ -39,6 +39,14 @@ type fileChange struct {
 	content []byte
 }
 
+// command is what repeats an installation or its removal.
+func (i Installation) command(remove bool) []string {
+	if remove {
+		return []string{"install", i.Host, "--remove"}
+	}
+	return []string{"install", i.Host}
+}
+
 func (i Installation) changes(remove bool) (changes []fileChange, err error) {
 	for _, file := range i.Files {
 		edit := file.With
@@ -51,7 +59,7 @@ func (i Installation) changes(remove bool) (changes []fileChange, err error) {
 			content, err = edit(old)
 		}
 		if err != nil {
-			return nil, problem.Input("settings_unreadable", "cannot edit %s, so nothing was changed: %w. Mend the file, and try again", file.Path, err).Then("install", i.Host)
+			return nil, problem.Input("settings_unreadable", "cannot edit %s, so nothing was changed: %w. Mend the file, and try again", file.Path, err).Then(i.command(remove)...)
 		}
 		if !bytes.Equal(old, content) {
 			changes = append(changes, fileChange{file.Path, content})
@@ -92,7 +100,7 @@ func (i Installation) Apply(remove bool) (Result, error) {
 	result := Installed{Host: i.Host, Changed: len(changes) > 0, Files: []string{}}
 	for _, change := range changes {
 		if err := change.write(); err != nil {
-			return nil, problem.Failed("install_failed", "cannot write %s: %w", change.path, err).Then("install", i.Host)
+			return nil, problem.Failed("install_failed", "cannot write %s: %w", change.path, err).Then(i.command(remove)...)
 		}
 		result.Files = append(result.Files, change.path)
 	}

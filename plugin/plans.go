@@ -149,7 +149,7 @@ func runPlan(ctx context.Context, call *Call, in *planRunInput) (Result, error) 
 	}
 	run, err := plans.Begin(ctx, call.Coordinator, program, in.Again, in.Notify)
 	if err != nil {
-		return nil, err
+		return nil, call.offerTasks(err)
 	}
 	if !run.Replayed && !in.Notify {
 		call.say(checkedPlanOf(program).outline(shownSteps))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/textfile"
 )
@@ -25,7 +26,7 @@ type waitInput struct {
 
 type reportInput struct {
 	Name       string `json:"name"`
-	Assignment int    `json:"assignment,omitempty" jsonschema:"which one, from 1 (default the last)"`
+	Assignment *int   `json:"assignment,omitempty" jsonschema:"which one, from 1 (default the last)"`
 	Out        string `json:"out,omitempty" jsonschema:"also copy the report and its files into this folder"`
 }
 
@@ -57,7 +58,7 @@ func readingActions() []Action {
 }
 
 func wait(ctx context.Context, call *Call, in *waitInput) (Result, error) {
-	timeout, err := parseDuration("timeout", in.Timeout)
+	timeout, err := parseDuration("--timeout", in.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,13 @@ func (r waitResult) Text() string {
 }
 
 func report(_ context.Context, call *Call, in *reportInput) (Result, error) {
-	delivered, err := call.Report(in.Name, in.Assignment)
+	number := 0 // the last
+	if in.Assignment != nil {
+		if number = *in.Assignment; number == 0 {
+			return nil, problem.Input("assignment_unknown", "assignments count from 1; name none to get the last").Then("report", in.Name)
+		}
+	}
+	delivered, err := call.Report(in.Name, number)
 	if err == nil && in.Out != "" {
 		delivered.Report, err = delivered.Export(call.Abs(in.Out))
 	}
@@ -138,6 +145,10 @@ func (r showResult) Text() string {
 			rows = append(rows, []string{"  " + step.At.Local().Format("15:04:05.000"), string(step.Stage), step.Evidence})
 		}
 		text += textfile.Table(rows)
+		if len(receipt.Checks) > 0 {
+			verdicts := describe(receipt.Checks, func(c specialists.CheckResult) string { return c.Name + " " + c.Result })
+			text += fmt.Sprintf("  checks: %s; fix rounds: %d\n", strings.Join(verdicts, ", "), receipt.FixRounds)
+		}
 	}
 	return text
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/reports"
@@ -109,10 +110,11 @@ func (r receiptResult) Text() string {
 	if len(r.Unverified) > 0 {
 		runner += " (" + strings.Join(r.Unverified, " and ") + " unverified)"
 	}
-	text := fmt.Sprintf("%s%s #%d: %s (%s), not done yet\n%s in %s; %s\n", r.replayNote(), r.Specialist, r.Assignment, r.Status, r.Stage, runner, place, r.Access)
-	if r.Stage == "settled" {
-		text = strings.Replace(text, ", not done yet", "", 1)
+	text := fmt.Sprintf("%s%s #%d: %s (%s)", r.replayNote(), r.Specialist, r.Assignment, r.Status, r.Stage)
+	if r.Stage != receipts.Settled {
+		text += ", not done yet"
 	}
+	text += fmt.Sprintf("\n%s in %s; %s\n", runner, place, r.Access)
 	if r.Delivery != "" && r.Delivery != "exact" {
 		text += "delivery: " + string(r.Delivery) + "\n"
 	}
@@ -156,7 +158,7 @@ func reportBody(r reports.Report) string {
 	var notes []string
 	note := func(label string, items ...string) {
 		if extra := len(items) - listed; extra > 0 {
-			items = append(items[:listed], fmt.Sprintf("and %d more", extra))
+			items = append(items[:listed:listed], fmt.Sprintf("and %d more", extra))
 		}
 		if joined := strings.Join(items, "; "); joined != "" {
 			notes = append(notes, label+": "+joined)

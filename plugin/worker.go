@@ -46,7 +46,7 @@ func workerActions() []Action {
 			Name: "ask", Args: []string{"question"}, Summary: "As a specialist: ask your coordinator, and wait for the answer",
 			Example: "ask \"Keep the old API?\" --options yes,no",
 		}, func(ctx context.Context, call *Call, in *askInput) (Result, error) {
-			timeout, err := parseDuration("timeout", in.Timeout)
+			timeout, err := parseDuration("--timeout", in.Timeout)
 			if err != nil {
 				return nil, err
 			}

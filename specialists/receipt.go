@@ -36,8 +36,12 @@ type Receipt struct {
 	Dispatch string           `json:"dispatch,omitempty"`
 	Channel  string           `json:"channel,omitempty"` // how Orca's preamble reached the agent
 	Result   string           `json:"result"`            // where the final answer is, or will be
-	Steps    []receipts.Step  `json:"steps,omitempty"`
 	Report   *reports.Report  `json:"report,omitempty"`
+
+	// Only show has these.
+	Steps     []receipts.Step `json:"steps,omitempty"`
+	Checks    []CheckResult   `json:"checks,omitempty"`
+	FixRounds int             `json:"fix_rounds,omitempty"`
 
 	Ack `json:"-"`
 }

@@ -2,6 +2,7 @@ package specialists
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -110,6 +111,8 @@ func (r *Request) tidy() (err error) {
 		return problem.Input("usage", "a key, responsibility or deliverable has at most %d bytes; put the rest in the brief", maxField)
 	case r.Timeout < 0 || r.TimeLimit < 0 || r.CostLimit < 0:
 		return problem.Input("usage", "a timeout or limit cannot be negative")
+	case math.IsNaN(r.CostLimit) || math.IsInf(r.CostLimit, 0):
+		return problem.Input("usage", "a cost limit is a number of US dollars; leave it out for no limit")
 	}
 	if len(r.Write) > 0 {
 		r.Write, err = scope.Parse(r.Write)

@@ -3,6 +3,8 @@ package specialists
 import (
 	"slices"
 
+	"orca-delegate/receipts"
+	"orca-delegate/specialists/reports"
 	"orca-delegate/specialists/runners"
 )
 
@@ -43,10 +45,12 @@ func (c *Coordinator) Show(name string) (*Details, error) {
 		if err != nil {
 			return nil, err
 		}
-		details.Receipts = append(details.Receipts, c.Receipt(d, a))
+		receipt := c.Receipt(d, a)
+		receipt.Checks, receipt.FixRounds = d.checkResults(a), a.Round
+		details.Receipts = append(details.Receipts, receipt)
 	}
 	switch {
-	case !slices.ContainsFunc(details.Receipts, func(r *Receipt) bool { return r.Dispatch != "" && r.Stage == "settled" }):
+	case !slices.ContainsFunc(details.Receipts, func(r *Receipt) bool { return r.Dispatch != "" && r.Stage == receipts.Settled }):
 	case !d.Closed.IsZero():
 		details.Worker = "released"
 	case d.Next() != nil:
@@ -55,4 +59,30 @@ func (c *Coordinator) Show(name string) (*Details, error) {
 		details.Worker = "retained"
 	}
 	return details, nil
+}
+
+// CheckResult is how one of an assignment's checks stands. The report has its output.
+type CheckResult struct {
+	Name   string `json:"name"`
+	Result string `json:"result"` // passed, failed, pending, or unknown after an ending with no verdict
+}
+
+func (d *Dossier) checkResults(a *Assignment) (results []CheckResult) {
+	var report reports.Report
+	if len(a.Terms.Checks) > 0 && !a.Open() {
+		report, _ = d.Report(a) // one that cannot be read has no verdicts
+	}
+	for _, check := range a.Terms.Checks {
+		result := "unknown"
+		switch i := slices.IndexFunc(report.Checks, func(verdict reports.Check) bool { return verdict.Name == check.Name }); {
+		case a.Open():
+			result = "pending"
+		case i >= 0 && report.Checks[i].Passed:
+			result = "passed"
+		case i >= 0:
+			result = "failed"
+		}
+		results = append(results, CheckResult{check.Name, result})
+	}
+	return results
 }

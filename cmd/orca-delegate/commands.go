@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,15 +50,10 @@ func (p *program) run(command *cobra.Command, action plugin.Action, input any) {
 		p.conclude(nil, err)
 		return
 	}
-	call := &plugin.Call{Coordinator: c, Unopened: err, Hosts: installations, Stdin: os.Stdin, Say: p.say}
+	call := &plugin.Call{Coordinator: c, Unopened: err, Hosts: installations, Typed: os.Args[1:], Stdin: os.Stdin, Say: p.say}
 	clearProgress := p.showProgress(command, action, call)
 	result, err := action.Run(command.Context(), call, input)
 	clearProgress()
-	if action.Name == "start" && (problem.Is(err, "surface_ambiguous") || problem.Is(err, "surface_mismatch")) {
-		// Of the user's choices, this is the one that they most likely meant.
-		end := slices.Index(append(os.Args, "--"), "--")
-		err = problem.From(err).Then(slices.Concat(os.Args[1:end], []string{"--target", "orca", "--workspace", c.Checkout}, os.Args[end:])...)
-	}
 	p.conclude(result, err)
 }
 
@@ -115,6 +111,8 @@ func addFlag(flags *pflag.FlagSet, name string, tag reflect.StructTag, target an
 		flags.BoolVar(target, name, false, help)
 	case *int:
 		flags.IntVar(target, name, 0, help)
+	case **int:
+		flags.Var(optionalInt{target}, name, help)
 	case *float64:
 		flags.Float64Var(target, name, 0, help)
 	case *[]string:
@@ -126,6 +124,18 @@ func addFlag(flags *pflag.FlagSet, name string, tag reflect.StructTag, target an
 	default:
 		panic(fmt.Sprintf("the flag --%s has the type %T, which the command line cannot take", name, target))
 	}
+}
+
+// optionalInt is a flag for which zero is not the same as leaving it out.
+type optionalInt struct{ target **int }
+
+func (optionalInt) Type() string   { return "int" }
+func (optionalInt) String() string { return "" }
+
+func (o optionalInt) Set(text string) error {
+	number, err := strconv.Atoi(text)
+	*o.target = &number
+	return err
 }
 
 func fill(positional []reflect.Value, names, args []string) error {

@@ -189,6 +189,10 @@ func TestChecksSendFailuresBackAndComeWithTheReport(t *testing.T) {
 	if rounds := len(w.Prompts()) - before; rounds != 2 {
 		t.Errorf("%d prompts for one fix round", rounds)
 	}
+	w.OK(t, "show", "builder").Has(t, "receipts.0.checks.1.result", "passed", "receipts.0.fix_rounds", "1", "receipts.1.checks.0.result", "failed")
+	if out := w.Plain(t, "show", "builder").Stdout; !strings.Contains(out, "checks: never failed, exists passed; fix rounds: 1") {
+		t.Errorf("show hides the checks:\n%s", out)
+	}
 	for _, args := range [][]string{{"list"}, {"wait", "builder"}} {
 		if out := w.Plain(t, args...).Stdout; !strings.Contains(out, "CHECKS FAILED") {
 			t.Errorf("%s hides the failure:\n%s", args[0], out)

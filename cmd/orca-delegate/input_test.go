@@ -12,6 +12,7 @@ import (
 	"orca-delegate/orcaclient/orcatest"
 	"orca-delegate/plugin"
 	"orca-delegate/specialists/reports"
+	"orca-delegate/specialists/runners/modeltest"
 )
 
 func TestBadInputNamesTheCauseAndDoesNothing(t *testing.T) {
@@ -164,5 +165,31 @@ func TestWithItsHostGoneAHookRefusesWritesAndNothingElse(t *testing.T) {
 		if out := w.Stdin(`{"hook_event_name":"`+event+`"}`).Plain(t, "hook", filepath.Join(t.TempDir(), "gone")); out.Exit != exit {
 			t.Errorf("%s: %+v", event, out)
 		}
+	}
+}
+
+func TestADoubtAboutTheSurfaceOffersWhatTheCallCanTake(t *testing.T) {
+	w := newPlanWorld(t, func(modeltest.Request, string, int) stepTurn { return stepTurn{} })
+	elsewhere := w.Dir(orcatest.NewRepo(t))
+	elsewhere.Fails(t, 3, "surface_ambiguous", "start", "a", "x", "--supervise").Has(t, "next.1", "surface")
+	elsewhere.Fails(t, 3, "surface_ambiguous", "start", "a", "--", "-x").Has(t, "next.6", "--workspace", "next.8", "--", "next.9", "-x")
+	doubt := elsewhere.Fails(t, 3, "surface_ambiguous", "plan", "run", "--plan", twoSteps)
+	if strings.Contains(doubt.String("message"), "--workspace") {
+		t.Errorf("plan run has no such flag: %s", doubt.String("message"))
+	}
+	elsewhere.OK(t, doubt.Next()...).Has(t, "state", "accepted")
+	wantTabs(t, w.World, 1)
+}
+
+func TestNumbersThatMeanNothingAreRefused(t *testing.T) {
+	w := newWorld(t)
+	w.OK(t, "start", "scout", "say hi", "--target", "task", "--wait")
+	w.OK(t, "report", "scout", "--assignment", "1").Has(t, "text", "hi")
+	for _, number := range []string{"0", "-1", "2"} {
+		w.Fails(t, 2, "assignment_unknown", "report", "scout", "--assignment", number)
+	}
+	w.Fails(t, 2, "usage", "report", "scout", "--assignment", "first")
+	for _, dollars := range []string{"nan", "inf"} {
+		w.Fails(t, 2, "usage", "send", "scout", "more", "--cost-limit", dollars)
 	}
 }

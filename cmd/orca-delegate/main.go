@@ -79,7 +79,7 @@ func (p *program) coordinator() (*specialists.Coordinator, error) {
 
 // usageError reports a command line that cobra refused, with the closest flag when one was mistyped.
 func (p *program) usageError(command *cobra.Command, err error) {
-	if end := slices.Index(append(os.Args, "--"), "--"); slices.Contains(os.Args[:end], "--json") {
+	if slices.Contains(plugin.Flagged(os.Args), "--json") {
 		p.json = true // parsing may have stopped before it
 	}
 	message := strings.Join(strings.Fields(err.Error()), " ")

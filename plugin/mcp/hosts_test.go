@@ -110,6 +110,7 @@ func TestInstallFollowsLinksAndRefusesWhatItCannotRead(t *testing.T) {
 
 	broken := w.WriteFile(t, filepath.Join(w.Home, ".claude.json"), `{"projects": `)
 	w.Fails(t, 2, "settings_unreadable", "install", "claude").Has(t, "message", "~"+broken)
+	w.Fails(t, 2, "settings_unreadable", "install", "claude", "--remove").Has(t, "next.3", "--remove")
 	text, _ = os.ReadFile(broken)
 	if _, err := os.Stat(filepath.Join(w.Home, ".claude/skills")); string(text) != `{"projects": ` || err == nil {
 		t.Errorf("a refused install wrote something; the file holds %q", text)
