@@ -118,7 +118,7 @@ func (c *Client) AgentStatus(ctx context.Context, handle string) (AgentStatus, e
 	}
 	agents, err := c.Agents(ctx)
 	for _, agent := range agents {
-		if agent.PaneKey == terminal.PaneKey() && terminal.Connected {
+		if SamePane(agent.PaneKey, terminal.PaneKey()) && terminal.Connected {
 			return AgentStatus{Running: true, State: agent.state()}, nil
 		}
 	}

@@ -95,8 +95,8 @@ func TestOutcomes(t *testing.T) {
 		"a start that typed":           {startWorker, []string{result(`{"state":"failed","failedStage":"dispatch_input"}`)}, 1, "unknown worker_start_unknown"},
 		"a start in a novel state":     {startWorker, []string{result(`{"state":"novel","dispatchId":"d"}`)}, 1, "unknown worker_start_unknown"},
 		"an unconfirmed abandon":       {abandon, []string{result(`{"state":"stop_unknown"}`)}, 1, "unknown stop_unknown"},
-		"an unconfirmed close":         {closePane, []string{result(`{"close":{}}`), terminal}, 2, "unknown close_unconfirmed"},
-		"a close that only says no":    {closePane, []string{failure("runtime_error", "tab_not_found"), failure("terminal_handle_stale", "x")}, 2, " "},
+		"an unconfirmed close":         {closePane, []string{terminal, result(`{"close":{}}`), terminal}, 3, "unknown close_unconfirmed"},
+		"a close that only says no":    {closePane, []string{terminal, failure("runtime_error", "tab_not_found"), failure("terminal_handle_stale", "x")}, 3, " "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPeer(t)

@@ -43,6 +43,7 @@ func TestConformance(t *testing.T) {
 	}{
 		{"status", trial.status},
 		{"terminals", trial.terminals},
+		{"shared tab", trial.sharedTab},
 		{"repeated create", trial.repeatedCreate},
 		{"crowd", trial.crowd},
 		{"missing things", trial.missingThings},
@@ -141,6 +142,12 @@ func (t trial) terminals() {
 		t.ok(err)
 		equal(t, "resolved", []string{resolved.Handle, resolved.PtyID, resolved.WorktreePath}, []string{tab.Handle, tab.PtyID, tab.WorktreePath})
 	}
+	keyInAnotherTab := newID() + ":" + tab.LeafID
+	for _, hint := range []string{tab.Handle, ""} {
+		resolved, err := t.orca.ResolvePane(t.ctx, keyInAnotherTab, hint)
+		t.ok(err)
+		equal(t, "a pane that has left its tab", resolved.Caller(), orcaclient.Caller{Handle: tab.Handle, PaneKey: keyInAnotherTab})
+	}
 	list, err := t.orca.ListTerminals(t.ctx, "id:"+t.box.WorktreeID)
 	t.ok(err)
 	equal(t, "listed", list.Complete() && slices.ContainsFunc(list.Terminals, func(row orcaclient.Terminal) bool { return row.Handle == tab.Handle }), true)
@@ -172,6 +179,17 @@ func (t trial) terminals() {
 		return err == nil || orcaclient.IsGone(err)
 	})
 	equal(t, "listed after the close", slices.Contains(t.box.Terminals(t), tab.Handle), false)
+}
+
+func (t trial) sharedTab() {
+	ours := t.shell("")
+	theirs := t.box.Call(t, "terminal.split", orcatest.Object{"terminal": ours.Handle}).Object("split").Text("handle")
+	isOpen := func(handle string) bool { return slices.Contains(t.box.Terminals(t), handle) }
+	orcatest.Eventually(t, "the other pane", func() bool { return isOpen(theirs) })
+	t.box.Tab(ours.Handle).Type(t, "exit\r")
+	orcatest.Eventually(t, "the end of our shell", func() bool { return !isOpen(ours.Handle) })
+	t.ok(t.orca.ClosePane(t.ctx, ours.Handle))
+	equal(t, "the other pane is open", isOpen(theirs), true)
 }
 
 func (t trial) repeatedCreate() {

@@ -3,6 +3,7 @@ package orcaclient
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +36,12 @@ type AgentWait struct {
 // PaneKey is the identity that outlives a handle.
 func (t Terminal) PaneKey() string { return t.TabID + ":" + t.LeafID }
 
+// SamePane compares pane keys as Orca does: by their leaf, which a pane keeps when it is moved to another tab.
+func SamePane(a, b string) bool {
+	_, leaf, _ := strings.Cut(a, ":")
+	return a == b || leaf != "" && strings.HasSuffix(b, ":"+leaf)
+}
+
 // Caller makes calls on this terminal's behalf.
 func (t Terminal) Caller() Caller { return Caller{Handle: t.Handle, PaneKey: t.PaneKey()} }
 
@@ -52,7 +59,9 @@ func (c *Client) ResolvePane(ctx context.Context, paneKey, hint string) (Termina
 		return Terminal{}, err
 	}
 	if c.transportFor(known) == CLI {
-		return c.searchPane(ctx, paneKey, hint)
+		found, err := c.searchPane(ctx, paneKey, hint)
+		found.TabID, _, _ = strings.Cut(paneKey, ":") // as the runtime answers, so that a pane has one key
+		return found, err
 	}
 	found, err := askFor[Terminal](ctx, c, "terminal", request)
 	if _, path, ok := strings.Cut(found.WorktreeID, "::"); ok && found.WorktreePath == "" {
@@ -64,7 +73,7 @@ func (c *Client) ResolvePane(ctx context.Context, paneKey, hint string) (Termina
 func (c *Client) searchPane(ctx context.Context, paneKey, hint string) (Terminal, error) {
 	if hint != "" {
 		shown, err := c.ShowTerminal(ctx, hint)
-		if err == nil && shown.PaneKey() == paneKey && shown.Connected {
+		if err == nil && SamePane(shown.PaneKey(), paneKey) && shown.Connected {
 			return shown, nil
 		}
 		if err != nil && OutcomeOf(err) != Refused && CodeOf(err) != CodeUnsupported {
@@ -77,7 +86,7 @@ func (c *Client) searchPane(ctx context.Context, paneKey, hint string) (Terminal
 	}
 	var matches []Terminal
 	for _, terminal := range list.Terminals {
-		if terminal.PaneKey() == paneKey {
+		if SamePane(terminal.PaneKey(), paneKey) {
 			matches = append(matches, terminal)
 		}
 	}
@@ -196,9 +205,13 @@ func (c *Client) FocusTerminal(ctx context.Context, handle string) (moved bool, 
 // ClosePane closes one pane, never the rest of its tab. It succeeds only once Orca says that the process is
 // gone or no longer shows the pane as connected; otherwise the outcome is Unknown, and it is safe to repeat.
 func (c *Client) ClosePane(ctx context.Context, handle string) error {
+	// Orca closes the whole tab of a pane in which it finds no process to end. So this looks first, and asks only once.
+	if ended, err := c.endedBesideOthers(ctx, handle); ended || err != nil {
+		return err
+	}
 	closed, err := askFor[struct {
 		Killed bool `json:"ptyKilled"`
-	}](ctx, c, "close", call{method: "terminal.close", command: "terminal close", effect: converges, fields: []field{onTerminal(handle)}})
+	}](ctx, c, "close", call{method: "terminal.close", command: "terminal close", effect: once, fields: []field{onTerminal(handle)}})
 	if closed.Killed || err != nil && OutcomeOf(err) != Unknown {
 		return err
 	}
@@ -207,6 +220,16 @@ func (c *Client) ClosePane(ctx context.Context, handle string) error {
 		return nil
 	}
 	return cmp.Or[error](err, failed(Unknown, "close_unconfirmed", "Orca accepted the close of %s but has not confirmed that it ended; closing it again is safe", handle))
+}
+
+// endedBesideOthers reports whether a pane's process is gone while its tab may have live ones.
+func (c *Client) endedBesideOthers(ctx context.Context, handle string) (bool, error) {
+	shown, err := c.ShowTerminal(ctx, handle)
+	if err != nil || shown.Connected {
+		return false, err
+	}
+	list, err := c.ListTerminals(ctx, "id:"+shown.WorktreeID)
+	return !list.Complete() || slices.ContainsFunc(list.Terminals, func(t Terminal) bool { return t.TabID == shown.TabID && t.Handle != handle }), err
 }
 
 // IsGone reports whether Orca said that it has no such live terminal. A handle can go stale while its pane lives.

@@ -94,7 +94,7 @@ func (dr *drive) adoptDispatch(ctx context.Context, orca *orcaclient.Client, d *
 	if err != nil {
 		return err
 	}
-	if made == nil || !active(made) || made.AssigneePaneKey != worker.PaneKey() || !answered(failure) {
+	if made == nil || !active(made) || !orcaclient.SamePane(made.AssigneePaneKey, worker.PaneKey()) || !answered(failure) {
 		return failure
 	}
 	return dr.recordDispatch(d, a, made.ID, fmt.Sprintf("You are a dispatched worker in Orca: Task %s, Dispatch %s.", a.Task.ID, made.ID))

@@ -198,7 +198,7 @@ func (r *reader) route(message orcaclient.Message) (handled bool, err error) {
 	if d.Place.Remote != nil && message.Type != orcaclient.MailQuestion {
 		return keepRemote(d, a, message)
 	}
-	fromWorker := details.Rejection == nil || d.Launch.Claim != nil && message.SenderPaneKey == d.Launch.Claim.Pane
+	fromWorker := details.Rejection == nil || d.Launch.Claim != nil && orcaclient.SamePane(message.SenderPaneKey, d.Launch.Claim.Pane)
 	switch message.Type {
 	case orcaclient.MailHeartbeat:
 		return true, nil

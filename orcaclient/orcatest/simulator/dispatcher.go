@@ -56,6 +56,7 @@ func methods(version Version) map[string]method {
 		"terminal.list":           rpc((*Runtime).listTerminals),
 		"terminal.resolvePane":    rpc((*Runtime).resolvePane, "paneKey"),
 		"terminal.show":           onTerminal((*Runtime).showTerminal),
+		"terminal.split":          onTerminal((*Runtime).splitTerminal),
 		"terminal.read":           onTerminal((*Runtime).readTerminal),
 		"terminal.send":           onTerminal((*Runtime).sendKeys),
 		"terminal.wait":           onTerminal((*Runtime).waitForTerminal),

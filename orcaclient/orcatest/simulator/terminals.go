@@ -16,7 +16,7 @@ import (
 	"orca-delegate/orcaclient/orcatest/wire"
 )
 
-// terminal is a tab with one pane.
+// terminal is a pane.
 type terminal struct {
 	handle, tabID, leafID, ptyID, incarnation string
 
@@ -108,7 +108,7 @@ func (r *Runtime) createTerminal(c *call) (object, error) {
 		}
 		return object{"terminal": object{"handle": handle, "ptyId": existing[0].ptyID, "worktreeId": w.id(), "title": "shell", "surface": "background"}}, nil
 	}
-	t, err := r.openTerminal(w, handle, c.Params)
+	t, err := r.openTerminal(w, uuid.NewString(), handle, c.Params)
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +126,17 @@ func (r *Runtime) createTerminal(c *call) (object, error) {
 	return object{"terminal": created}, nil
 }
 
-func (r *Runtime) openTerminal(w *worktree, handle string, params object) (*terminal, error) {
+func (r *Runtime) splitTerminal(c *call, beside *terminal) (object, error) {
+	t, err := r.openTerminal(beside.worktree, beside.tabID, "term_"+uuid.NewString(), c.Params)
+	if err != nil {
+		return nil, err
+	}
+	return object{"split": object{"handle": t.handle, "tabId": t.tabID}}, nil
+}
+
+func (r *Runtime) openTerminal(w *worktree, tabID, handle string, params object) (*terminal, error) {
 	t := &terminal{
-		handle: handle, tabID: uuid.NewString(), leafID: uuid.NewString(), incarnation: uuid.NewString(),
+		handle: handle, tabID: tabID, leafID: uuid.NewString(), incarnation: uuid.NewString(),
 		ptyID: w.id() + "@@" + randomHex(4), worktree: w, title: params.Text("title"),
 	}
 	var profile string
@@ -180,7 +188,9 @@ func (r *Runtime) listTerminals(c *call) (object, error) {
 }
 
 func (r *Runtime) resolvePane(c *call) (object, error) {
-	t := newest(r.terminals, func(t *terminal) bool { return t.paneKey() == c.Params.Text("paneKey") })
+	// A pane keeps its leaf when it is moved to another tab, so Orca goes by that, and repeats the tab that was asked for.
+	tabID, leafID, _ := strings.Cut(c.Params.Text("paneKey"), ":")
+	t := newest(r.terminals, func(t *terminal) bool { return t.leafID == leafID })
 	if t == nil || r.hidden(t) {
 		return nil, errors.New("terminal_not_found")
 	}
@@ -188,7 +198,7 @@ func (r *Runtime) resolvePane(c *call) (object, error) {
 		return nil, errors.New("terminal_not_found")
 	}
 	return object{"terminal": object{
-		"handle": t.handle, "tabId": t.tabID, "leafId": t.leafID, "ptyId": t.ptyID, "connected": r.seemsLive(t),
+		"handle": t.handle, "tabId": tabID, "leafId": leafID, "ptyId": t.ptyID, "connected": r.seemsLive(t),
 		"worktreeId": t.worktree.id(), "executionHostId": "local", "hostPlatform": platform(),
 	}}, nil
 }
@@ -215,9 +225,15 @@ func (r *Runtime) renameTerminal(c *call, t *terminal) (object, error) {
 
 func (r *Runtime) closeTerminal(c *call, t *terminal) (object, error) {
 	wholeTab, closedBefore := c.Method == "terminal.closeTab", t.closed
+	others := where(r.liveTerminals(t.worktree), func(other *terminal) bool { return other.tabID == t.tabID && other != t })
+	if wholeTab || !r.seemsLive(t) { // Where Orca finds no process to end, it closes the tab.
+		for _, other := range others {
+			r.hangUp(other)
+		}
+	}
 	r.hangUp(t)
 	// Without a window, Orca closes a lone pane and then fails to find its tab.
-	if closedBefore || !wholeTab && !r.config.Window {
+	if closedBefore || !wholeTab && !r.config.Window && len(others) == 0 {
 		return nil, errors.New("tab_not_found")
 	}
 	closed := object{"handle": t.handle, "tabId": t.tabID, "ptyKilled": !wholeTab}

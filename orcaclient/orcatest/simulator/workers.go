@@ -44,7 +44,7 @@ func (r *Runtime) placeWorker(c *call) (*worker, error) {
 	case (handle == "") == (agent == ""):
 		return nil, wire.Errorf("invalid_argument", "Give either --terminal or --agent.")
 	case w.owned:
-		w.terminal, err = r.openTerminal(place, "term_"+uuid.NewString(), object{"command": agent})
+		w.terminal, err = r.openTerminal(place, uuid.NewString(), "term_"+uuid.NewString(), object{"command": agent})
 	default:
 		w.terminal, err = r.findTerminal(c, handle)
 	}
