@@ -3,11 +3,10 @@ package specialists
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"orca-delegate/receipts/problem"
@@ -64,13 +63,22 @@ type Request struct {
 	Progress func([]*Dossier) // as in WaitRequest
 }
 
-var namePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,63}$`)
-})
+const maxName = 64
+
+// isName is no regular expression, because one with Unicode's classes takes longer to compile than a call may last.
+func isName(name string) bool {
+	letters := []rune(name)
+	if len(letters) == 0 || len(letters) > maxName || !unicode.In(letters[0], unicode.L, unicode.N) {
+		return false
+	}
+	return !strings.HasSuffix(name, " ") && !strings.HasSuffix(name, ".") && !slices.ContainsFunc(letters, func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(" ._-", r)
+	})
+}
 
 // CheckName refuses what cannot be the name of a specialist, project or worktree.
 func CheckName(what, name string) error {
-	if !namePattern().MatchString(name) || strings.HasSuffix(name, " ") || strings.HasSuffix(name, ".") {
+	if !isName(name) {
 		return problem.Input("name_invalid",
 			"%q cannot name a %s: use up to 64 letters, digits, spaces, '.', '_' or '-', and begin with a letter or digit",
 			textfile.OneLine(name, 80), what).Then("help", "start")

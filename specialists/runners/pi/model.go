@@ -12,6 +12,10 @@ import (
 // choice is a model and effort on their way into effect. An empty part stays as it is.
 type choice struct{ model, effort string }
 
+func (c choice) inEffect(state wire.State) bool {
+	return state.Usable && cmp.Or(c.model, state.Model) == state.Model && cmp.Or(c.effort, state.Effort) == state.Effort
+}
+
 func (s *session) Configure(model, effort string) error {
 	if err := checkEffort(effort); err != nil {
 		return err
@@ -23,10 +27,12 @@ func (s *session) Configure(model, effort string) error {
 	})
 }
 
-// applyChoice begins the exchange Find, Found, Select, Selected.
+// applyChoice begins the exchange Find, Found, Select, Selected, unless there is nothing to change.
 func (s *session) applyChoice() {
 	switch {
 	case s.choice == nil || !s.open:
+	case s.choice.inEffect(s.state):
+		s.choice, s.refusal = nil, ""
 	case s.choice.model != "":
 		s.send(wire.Command{Type: wire.Find, Model: s.choice.model})
 	default:

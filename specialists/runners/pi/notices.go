@@ -22,6 +22,7 @@ func (s *session) handle(notice wire.Notice) {
 	switch notice.Type {
 	case wire.Opened:
 		s.open = true
+		s.holdStart(notice.ID)
 		s.applyChoice()
 	case wire.Closed:
 		s.open, s.running = false, false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/pi/wire"
@@ -14,6 +15,9 @@ import (
 
 // Far more commands than can be under way at once; a suspended Pi must not block our callers.
 const outboxSize = 1024
+
+// startPatience is how long Pi's start waits for a first prompt, which may be held or may not exist.
+const startPatience = 200 * time.Millisecond
 
 var errExited = errors.New("the Pi process has ended")
 
@@ -31,7 +35,8 @@ type session struct {
 	closing bool
 
 	state     wire.State
-	open      bool // a conversation is loaded
+	open      bool   // a conversation is loaded
+	starting  string // the request by which Pi's start waits for its first prompt
 	running   bool
 	userSpoke bool // since the last run settled
 	dialogs   int
@@ -82,6 +87,23 @@ func (runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.
 	}
 	go s.awaitExit(link)
 	return s, nil
+}
+
+// holdStart lets the first prompt go ahead of the syntax grammars, which keep Pi busy right after its start.
+func (s *session) holdStart(request string) {
+	s.starting = request
+	if s.choice == nil { // a later conversation
+		s.letStart()
+		return
+	}
+	time.AfterFunc(startPatience, func() { s.step(s.letStart) })
+}
+
+func (s *session) letStart() {
+	if s.starting != "" {
+		s.send(wire.Command{Type: wire.Reply, ID: s.starting})
+		s.starting = ""
+	}
 }
 
 // serve handles the extension's connection. There is only ever one.

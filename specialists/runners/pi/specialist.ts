@@ -35,7 +35,8 @@ class Link {
       for (const id of this.waiting.keys()) this.hangUp(id);
     });
     createInterface({ input: this.socket })
-      .on("line", (line) => this.receive(JSON.parse(line) as Setup | Reply | Action))
+      // One task for each, so that Pi does what a reply lets it do before it gets the next command.
+      .on("line", (line) => setImmediate(() => this.receive(JSON.parse(line) as Setup | Reply | Action)))
       .on("error", () => this.socket.destroy());
   }
 
@@ -45,15 +46,19 @@ class Link {
 
   /** Sends a notice with Pi's state. */
   tell(type: string, fields: object = {}): void {
+    this.send(type, { ...fields, state: this.state() });
+  }
+
+  state(): object | undefined {
     const { pi, ctx } = this.live ?? {};
-    const state = pi && ctx && {
+    return pi && ctx && {
       conversation: { id: ctx.sessionManager.getSessionId(), transcript: ctx.sessionManager.getSessionFile() },
       leaf: ctx.sessionManager.getLeafId(),
       idle: ctx.isIdle(),
       model: ctx.model && nameOf(ctx.model),
+      usable: ctx.model && ctx.modelRegistry.hasConfiguredAuth(ctx.model),
       effort: pi.getThinkingLevel(),
     };
-    this.send(type, { ...fields, state });
   }
 
   /** Sends a notice and waits for its reply. It throws on a refusal, and when the link is down. */
@@ -164,9 +169,9 @@ function relayConversation(pi: ExtensionAPI, link: Link): void {
     return { trusted: "undecided" };
   });
   // This follows every extension's session_start, so a prompt finds them all ready.
-  pi.on("resources_discover", (_event, ctx) => {
+  pi.on("resources_discover", async (_event, ctx) => {
     link.live = { pi, ctx };
-    link.tell("opened");
+    await link.request("opened", { state: link.state() }).catch(() => undefined);
   });
   pi.on("session_shutdown", (event) => {
     link.tell("closed", { text: event.reason });

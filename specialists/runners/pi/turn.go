@@ -85,6 +85,7 @@ func (s *session) advanceTurn(free bool) {
 	case free && !t.sent:
 		t.sent, s.aside, s.givenUp = true, nil, nil
 		s.transcript = cursorAtEnd(s.state.Conversation.Transcript)
+		s.letStart()
 		s.send(wire.Command{Type: wire.Prompt, ID: s.state.Conversation.ID, Text: t.prompt.Text()})
 		s.expectStart(t)
 	case free && t.swallowed == nil:

@@ -176,6 +176,7 @@ func (a *agent) tell(notice wire.Notice) {
 		Leaf:         a.conversation.leaf,
 		Idle:         a.abort == nil,
 		Model:        provider + "/" + a.model,
+		Usable:       true,
 		Effort:       a.effort,
 	}
 	_ = a.link.Send(notice) // like Pi, it goes on without its adapter

@@ -28,7 +28,7 @@ type NoticeType string
 
 // The notices, each with the fields that it uses.
 const (
-	Opened      NoticeType = "opened"       // a conversation is loaded: at the start, on a switch, after a reload
+	Opened      NoticeType = "opened"       // ID: a conversation is loaded, at the start, on a switch or after a reload. The Reply lets Pi go on
 	Closed      NoticeType = "closed"       // Text: why it is being unloaded
 	Changed     NoticeType = "changed"      // nothing but State
 	Found       NoticeType = "found"        // Models, in answer to Find
@@ -57,7 +57,8 @@ type State struct {
 	Conversation runners.Conversation `json:"conversation"`
 	Leaf         string               `json:"leaf"` // the last entry that was recorded
 	Idle         bool                 `json:"idle"`
-	Model        string               `json:"model"` // provider/id
+	Model        string               `json:"model"`  // provider/id
+	Usable       bool                 `json:"usable"` // Pi has credentials for it
 	Effort       string               `json:"effort"`
 }
 
