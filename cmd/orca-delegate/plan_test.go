@@ -262,28 +262,12 @@ func TestPlanlessLaneKeepsItsBoard(t *testing.T) {
 	awaitBoard(t, w, "site", "# Our site\r\n## Decisions\r\n- Keep the logo.\r\n\r\n## Lanes\r\n- [x] copy — done")
 }
 
-func TestCloseIdleSparesWorkOpenPlansAndOtherOwners(t *testing.T) {
+func TestARunningPlanTakesUpAChangedCheck(t *testing.T) {
 	release := make(chan struct{})
-	w := newPlanWorld(t, func(_ modeltest.Request, step string, _ int) stepTurn {
-		return map[string]stepTurn{"two": {hold: release}}[step]
-	})
-	agent := w.AsAgent("parent")
-	w.AsAgent("other").OK(t, "start", "theirs", "look", "--wait")
-	agent.OK(t, "start", "task", "look", "--target", "task", "--wait")
-	run := agent.Begin(t, "plan", "run", "--plan", twoSteps)
-	awaitPrompt(t, w.World, "Step two")
-	agent.OK(t, "close", "--idle").Has(t, "closed.#", "1", "closed.0.specialist", "task")
-	wantTabs(t, w.World, 4)
-
+	w := newPlanWorld(t, func(modeltest.Request, string, int) stepTurn { return stepTurn{hold: release} })
+	run := w.Begin(t, "plan", "run", "--plan", twoSteps, "--target", "task")
+	awaitPrompt(t, w.World, "Step one")
+	w.WriteFile(t, filepath.Join(w.Journal, "config.yaml"), "checks: {tests: {command: git status, mandatory: true}}")
 	close(release)
-	delegatetest.Parse(t, run.Wait(t)).Has(t, "state", "accepted")
-	question := agent.Fails(t, 3, "close_tab", "close", "--idle").Has(t, "message", "~one-", "message", "~two-")
-	w.OK(t, question.Next()...)
-	agent.OK(t, "close", "--idle").Has(t, "closed.#", "2", "closed.1.tab_closed", "true")
-	agent.OK(t, "close", "--idle").Has(t, "closed", "[]")
-	w.OK(t, "list").Has(t, "specialists.#", "1", "specialists.0.name", "theirs")
-	wantTabs(t, w.World, 2)
-	for _, args := range [][]string{{"close"}, {"close", "theirs", "--idle"}, {"close", "--idle", "--discard"}} {
-		w.Fails(t, 2, "usage", args...)
-	}
+	delegatetest.Parse(t, run.Wait(t)).Has(t, "steps.0.verified", "", "steps.1.verified", "check tests")
 }

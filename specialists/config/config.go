@@ -134,9 +134,6 @@ func (c Config) CustomRunner(name string) (runner Runner, found bool, err error)
 	return runner, found, nil
 }
 
-// CheckNames lists the configured checks, trusted or not.
-func (c Config) CheckNames() []string { return sortedKeys(c.checks()) }
-
 // Checks returns the named checks and then the mandatory ones, each once, with their names and timeouts set.
 // One of the project's is the question project_untrusted until trusted.
 func (c Config) Checks(names []string) ([]Check, error) {
