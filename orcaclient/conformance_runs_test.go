@@ -94,6 +94,22 @@ func (t trial) tasks() {
 	fails(t, err, orcaclient.Refused, "consumer_fenced")
 }
 
+func (t trial) longInbox() {
+	_, run := t.coordinator()
+	address := "run:" + run.ID
+	var sent []string
+	for range 20 {
+		sent = append(sent, newID())
+		t.box.Call(t, "orchestration.send", orcatest.Object{"to": address, "subject": sent[len(sent)-1]})
+	}
+	mail, err := t.orca.InboxAfter(t.ctx, address, 0)
+	t.ok(err)
+	equal(t, "all mail", subjects(mail), sent)
+	mail, err = t.orca.InboxAfter(t.ctx, address, mail[3].Sequence)
+	t.ok(err)
+	equal(t, "later mail", subjects(mail), sent[4:])
+}
+
 func (t trial) reports() {
 	team := t.team()
 	equal(t, "an empty wait times out", t.check(team.lead, "", 20*time.Millisecond).TimedOut, true)

@@ -50,6 +50,7 @@ func TestConformance(t *testing.T) {
 		{"worktrees", trial.worktrees},
 		{"tasks", trial.tasks},
 		{"reports", trial.reports},
+		{"long inbox", trial.longInbox},
 		{"questions", trial.questions},
 		{"workers", trial.workers},
 		{"send receipts", trial.sendReceipts},

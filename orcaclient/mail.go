@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -106,6 +107,20 @@ func milliseconds(wait time.Duration) int64 {
 // Inbox returns the newest mail for an address such as "run:…", newest first, read or not. It consumes nothing.
 func (c *Client) Inbox(ctx context.Context, address string, limit int) ([]Message, error) {
 	return askFor[[]Message](ctx, c, "messages", orchestration("inbox", "inbox", onTerminal(address), opt("limit", "limit", limit)))
+}
+
+// InboxAfter returns all mail for an address with a higher sequence number, oldest first. It consumes nothing.
+func (c *Client) InboxAfter(ctx context.Context, address string, sequence int64) ([]Message, error) {
+	for limit := 8; ; limit *= 2 { // Orca has no cursor, only a limit
+		mail, err := c.Inbox(ctx, address, limit)
+		if err != nil {
+			return nil, err
+		}
+		if mail = slices.DeleteFunc(mail, func(m Message) bool { return m.Sequence <= sequence }); len(mail) < limit {
+			slices.Reverse(mail)
+			return mail, nil
+		}
+	}
 }
 
 // MailRequest sends one message.

@@ -18,13 +18,13 @@ import (
 // advance does the next thing that Orca needs for one assignment.
 func (dr *drive) advance(ctx context.Context, d *specialists.Dossier, a *specialists.Assignment) error {
 	if a.Task != nil {
-		dr.read(ctx, a.Task.Run)
+		dr.read(ctx)
 	}
 	switch {
 	case !a.Open():
 		return dr.account(ctx, d, a)
 	case a.Dispatch != "":
-		return dr.relayAnswers(ctx, d, a)
+		return errors.Join(dr.readLeft(ctx, a.Task.Run), dr.relayAnswers(ctx, d, a))
 	case slices.ContainsFunc(d.Current, func(other *specialists.Assignment) bool {
 		return other.Number < a.Number && (other.Open() || other.Supervised() && other.Accounted.IsZero())
 	}):
@@ -115,7 +115,7 @@ func (dr *drive) createTask(ctx context.Context, orca *orcaclient.Client, from o
 	if err != nil {
 		return nil, err
 	}
-	dr.read(ctx, run)
+	dr.read(ctx)
 	prompt, err := d.Prompt(a)
 	if err != nil {
 		return nil, err

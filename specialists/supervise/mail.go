@@ -6,9 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,7 +18,7 @@ import (
 const (
 	pollWait   = 15 * time.Second
 	retryPause = 500 * time.Millisecond
-	inboxLimit = 200
+	recentMail = 200 // messages, among which the last that was read is looked for
 )
 
 // poll is the latest read of the mailbox, journaled before it is made. A newer Orca acknowledges mail as it is
@@ -35,26 +33,25 @@ type poll struct {
 // reader holds the mailbox of the pane's Run. While it waits there, Orca types nothing into the coordinator.
 type reader struct {
 	*drive
-	runs    sync.Map // of our open assignments
+	bound   atomic.Pointer[string] // the id of the pane's Run, once Orca has said; empty if it has none
 	stop    context.CancelFunc
 	done    chan struct{}
 	failing atomic.Bool
 	next    poll // belongs to the goroutine until done is closed
 }
 
-// read makes sure that a Run's mail is being read.
-func (dr *drive) read(ctx context.Context, run string) {
-	if dr.reader == nil {
-		r := &reader{drive: dr, done: make(chan struct{})}
-		if content, err := os.ReadFile(r.pollPath()); err == nil {
-			_ = json.Unmarshal(content, &r.next) // it was written whole, or not at all
-		}
-		ctx, r.stop = context.WithCancel(ctx)
-		dr.reader = r
-		r.runs.Store(run, true)
-		go r.loop(ctx)
+// read makes sure that the mail of the pane's Run is being read.
+func (dr *drive) read(ctx context.Context) {
+	if dr.reader != nil {
+		return
 	}
-	dr.reader.runs.Store(run, true)
+	r := &reader{drive: dr, done: make(chan struct{})}
+	if content, err := os.ReadFile(r.pollPath()); err == nil {
+		_ = json.Unmarshal(content, &r.next) // it was written whole, or not at all
+	}
+	ctx, r.stop = context.WithCancel(ctx)
+	dr.reader = r
+	go r.loop(ctx)
 }
 
 func (r *reader) pollPath() string { return filepath.Join(r.mailbox.Dir, "poll.json") }
@@ -97,7 +94,12 @@ func (r *reader) hold(ctx context.Context, wait time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if err := r.catchUp(ctx, orca, current); err != nil || current == nil {
+	if current == nil {
+		r.bound.Store(new(""))
+		return nil
+	}
+	r.bound.Store(&current.ID)
+	if err := r.catchUp(ctx, orca, current.ID); err != nil {
 		return err
 	}
 	for {
@@ -106,12 +108,13 @@ func (r *reader) hold(ctx context.Context, wait time.Duration) error {
 			return err
 		}
 		delivery, err := orca.Check(ctx, orcaclient.CheckRequest{RequestID: r.next.RequestID, From: from, Run: r.next.Run, Ack: r.next.Ack, Wait: wait})
-		if orcaclient.CodeOf(err) == "stale_delivery" {
+		// Orca forgets a Delivery at a reset, and disowns it once the Run has been bound anew.
+		if code := orcaclient.CodeOf(err); r.next.Ack != "" && (code == "stale_delivery" || code == "consumer_fenced") {
 			r.next.Ack = ""
 			continue
 		}
 		if err == nil {
-			err = r.store(delivery.Messages, true)
+			err = r.take(delivery.Messages)
 		}
 		if err != nil {
 			return err
@@ -131,66 +134,79 @@ func (r *reader) journalPoll() error {
 	return receipts.WriteFile(r.pollPath(), content)
 }
 
-// catchUp reads, without consuming it, mail that a poll may have lost, and that of a Run which the pane has left.
-func (r *reader) catchUp(ctx context.Context, orca *orcaclient.Client, current *orcaclient.Run) (err error) {
-	if current != nil {
-		r.runs.Store(current.ID, true)
+// catchUp reads, without consuming it, mail that a poll may have lost.
+func (r *reader) catchUp(ctx context.Context, orca *orcaclient.Client, run string) error {
+	if run == r.next.Run && r.next.RequestID != "" {
+		mail, err := orca.InboxAfter(ctx, "run:"+run, r.next.Seen)
+		if err != nil {
+			return err
+		}
+		return r.take(mail)
 	}
-	r.runs.Range(func(key, _ any) bool {
-		run := key.(string)
-		var mail []orcaclient.Message
-		if mail, err = orca.Inbox(ctx, "run:"+run, inboxLimit); err != nil {
-			return false
+	// What was read while no drive ran, somebody else has had.
+	mail, err := orca.Inbox(ctx, "run:"+run, recentMail)
+	r.next = poll{Run: run}
+	for _, message := range mail {
+		if message.Read != 0 {
+			r.next.Seen = max(r.next.Seen, message.Sequence)
 		}
-		slices.Reverse(mail)
-		switch {
-		case current == nil || run != current.ID:
-			err = r.store(mail, false)
-		case run == r.next.Run && r.next.RequestID != "":
-			err = r.store(slices.DeleteFunc(mail, func(m orcaclient.Message) bool { return m.Sequence <= r.next.Seen }), true)
-		default: // what was read while no drive ran, somebody else has had
-			r.next = poll{Run: run}
-			for _, message := range mail {
-				if message.Read != 0 {
-					r.next.Seen = message.Sequence
-				}
-			}
-		}
-		return err == nil
-	})
+	}
 	return err
 }
 
-// store keeps each new message. Without taken, the mail is still Orca's to deliver, so only ours is looked at.
-func (r *reader) store(messages []orcaclient.Message, taken bool) error {
+func (r *reader) take(messages []orcaclient.Message) error {
 	for _, message := range messages {
-		if !r.mailbox.Has(message.ID) {
-			handled, err := r.route(message)
-			if err == nil && (handled || taken) {
-				err = r.mailbox.Store(message, !handled)
-			}
-			if err != nil {
-				return err
-			}
+		if err := r.store(message, true); err != nil {
+			return err
 		}
-		if taken { // only now, or catchUp would skip a message that could not be stored
-			r.next.Seen = max(r.next.Seen, message.Sequence)
-		}
+		r.next.Seen = max(r.next.Seen, message.Sequence) // only now, or catchUp would skip one that could not be stored
 	}
 	return nil
 }
 
+// readLeft reads the mail of an assignment's Run once the pane has left it. Orca delivers none of that to us,
+// and lets nobody wait for it.
+func (dr *drive) readLeft(ctx context.Context, run string) error {
+	if bound := dr.reader.bound.Load(); bound == nil || *bound == run {
+		return nil
+	}
+	orca, err := dr.c.Orca(ctx)
+	if err != nil {
+		return err
+	}
+	mail, err := orca.InboxAfter(ctx, "run:"+run, dr.seenInLeft[run])
+	for _, message := range mail {
+		if err := dr.store(message, false); err != nil {
+			return err
+		}
+		dr.seenInLeft[run] = message.Sequence
+	}
+	return err
+}
+
+// store keeps a new message. Without taken, it is still Orca's to deliver, so it is kept only if it is ours.
+func (dr *drive) store(message orcaclient.Message, taken bool) error {
+	if dr.mailbox.Has(message.ID) {
+		return nil
+	}
+	handled, err := dr.route(message)
+	if err != nil || !handled && !taken {
+		return err
+	}
+	return dr.mailbox.Store(message, !handled)
+}
+
 // route reports whether a message needs nothing of the coordinator, or reaches it as a specialist's question.
 // No message settles anything here: the host does that, when the turn that owns the Dispatch has ended.
-func (r *reader) route(message orcaclient.Message) (handled bool, err error) {
+func (dr *drive) route(message orcaclient.Message) (handled bool, err error) {
 	details := message.Details()
 	dispatch := details.DispatchID
 	if sender, found := strings.CutPrefix(message.From, "dispatch:"); found {
 		dispatch = sender
 	}
-	d, a, err := r.c.Resolve(r.c.DispatchPointer(dispatch))
+	d, a, err := dr.c.Resolve(dr.c.DispatchPointer(dispatch))
 	if a == nil && err == nil && strings.HasPrefix(message.From, "dispatch:") { // a remote worker can write before its start is answered
-		d, a, err = r.c.Resolve(r.c.DispatchPointer(details.TaskID))
+		d, a, err = dr.c.Resolve(dr.c.DispatchPointer(details.TaskID))
 	}
 	if a == nil {
 		return false, err

@@ -28,11 +28,15 @@ type drive struct {
 	contact time.Time
 
 	failingSince map[string]time.Time // by assignment
+	seenInLeft   map[string]int64     // the last message that was read, by Run that the pane has left
 }
 
 // Drive serves a pane's supervised work until none is open. It returns at once if another drive does that.
 func Drive(ctx context.Context, c *specialists.Coordinator, pane string) error {
-	dr := &drive{c: c, pane: pane, mailbox: specialists.MailboxOf(c.Journal, pane), contact: time.Now(), failingSince: map[string]time.Time{}}
+	dr := &drive{
+		c: c, pane: pane, mailbox: specialists.MailboxOf(c.Journal, pane), contact: time.Now(),
+		failingSince: map[string]time.Time{}, seenInLeft: map[string]int64{},
+	}
 	for {
 		release, err := dr.mailbox.Lease().Take()
 		if release == nil {
