@@ -134,6 +134,10 @@ func (w wireError) classify() *Error {
 		return refusal
 	case "runtime_busy":
 		return failed(Refused, code, "Orca is busy with other clients: %s", w.Message).retryable()
+	case "relay_quota_exceeded": // one code for a relay that is full, which passes, and a message that will never fit
+		if strings.Contains(w.Message, "cannot exceed") {
+			return failed(Refused, CodeTooLarge, "Orca refused: %s", w.Message)
+		}
 	case "runtime_timeout":
 		return failed(Unknown, CodeTimeout, "Orca did not answer in time: %s", w.Message)
 	case "runtime_unavailable", "remote_runtime_unavailable":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"orca-delegate/orcaclient"
 	"orca-delegate/specialists"
@@ -123,17 +124,48 @@ func (s *session) post(ctx context.Context, a *specialists.Assignment, name stri
 	if err = errors.Join(err, splitErr); err != nil {
 		return err
 	}
-	for _, message := range mail {
-		if s.turn.handled[message.Subject] {
+	if len(mail) > 1 {
+		if err := s.noteArrivals(ctx, a); err != nil {
+			return err
+		}
+	}
+	for i, message := range mail {
+		if s.turn.handled[message.Subject] || s.turn.arrived[message.Subject] {
 			continue
 		}
+		if i >= partsInFlight {
+			if err := s.awaitArrival(ctx, a, mail[i-partsInFlight].Subject); err != nil {
+				return err
+			}
+		}
 		message.From, message.To, message.Run = from, "dispatch:"+a.Dispatch, a.Task.Run
-		if _, err := home.SendMail(ctx, message); err != nil && !passing(err) && s.turn.outcome == nil {
+		if _, err := home.SendMail(ctx, message); err != nil && !orcaclient.IsPassing(err) && s.turn.outcome == nil {
 			return ended{fmt.Errorf("its Dispatch takes no mail: %w", err)}
 		} else if err != nil {
 			return err
 		}
 		s.turn.handled[message.Subject] = true
+	}
+	return nil
+}
+
+// noteArrivals asks the other Orca which of our messages it has.
+func (s *session) noteArrivals(ctx context.Context, a *specialists.Assignment) error {
+	mail, err := s.far.InboxAfter(ctx, "dispatch:"+a.Dispatch, s.turn.lastArrival)
+	for _, message := range mail {
+		s.turn.arrived[message.Subject], s.turn.lastArrival = true, message.Sequence
+	}
+	return err
+}
+
+func (s *session) awaitArrival(ctx context.Context, a *specialists.Assignment, subject string) error {
+	for deadline := time.Now().Add(mailPatience); !s.turn.arrived[subject]; {
+		if time.Now().After(deadline) || !pause(ctx, lookInterval) {
+			return errors.New("its brief is still on the way")
+		}
+		if err := s.noteArrivals(ctx, a); err != nil {
+			return err
+		}
 	}
 	return nil
 }

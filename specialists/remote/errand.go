@@ -19,7 +19,6 @@ import (
 
 const (
 	heartbeatInterval = 4 * time.Minute
-	orderParts        = 400      // far more than the largest brief takes
 	maxFileBytes      = 16 << 20 // of a report's files that travel; the rest stay where they are
 )
 
@@ -30,6 +29,7 @@ type errand struct {
 	capability string
 
 	parcels   assembler
+	seen      int64 // the sequence number of the last message
 	order     *order
 	cancelled bool
 	announced bool
@@ -39,7 +39,7 @@ type errand struct {
 
 func (e *errand) serve(ctx context.Context) error {
 	for e.order == nil && pause(ctx, lookInterval) {
-		if err := e.readMail(ctx, orderParts); err != nil {
+		if err := e.readMail(ctx); err != nil {
 			return e.report(ctx, failure(err))
 		}
 	}
@@ -78,19 +78,20 @@ func (e *errand) insist(ctx context.Context, call func(*orcaclient.Client, orcac
 			}
 		}
 		// Orca says operation_unknown of a report that is queued, and that home has not yet confirmed.
-		if !passing(err) || orcaclient.CodeOf(err) == "operation_unknown" || !pause(ctx, time.Second) {
+		if !orcaclient.IsPassing(err) || orcaclient.CodeOf(err) == "operation_unknown" || !pause(ctx, time.Second) {
 			return err
 		}
 	}
 }
 
-func (e *errand) readMail(ctx context.Context, limit int) error {
+func (e *errand) readMail(ctx context.Context) error {
 	var mail []orcaclient.Message
 	err := e.insist(ctx, func(orca *orcaclient.Client, _ orcaclient.Caller) (err error) {
-		mail, err = orca.Inbox(ctx, "dispatch:"+e.payload.DispatchID, limit)
+		mail, err = orca.InboxAfter(ctx, "dispatch:"+e.payload.DispatchID, e.seen)
 		return err
 	})
 	for _, message := range mail {
+		e.seen = message.Sequence
 		if whole, err := e.parcels.add(message); err != nil {
 			return err
 		} else if whole != nil {
@@ -165,7 +166,7 @@ func (e *errand) work(ctx context.Context) (*outcome, error) {
 			return nil, err
 		}
 		a, err := d.Assignment(ticket.Number)
-		if err = cmp.Or(err, e.readMail(ctx, 8)); err != nil {
+		if err = cmp.Or(err, e.readMail(ctx)); err != nil {
 			return nil, err
 		}
 		if err := e.relay(ctx, d, a); err != nil {

@@ -24,6 +24,9 @@ const (
 	protocol      = "orca-delegate-1"
 	subjectFormat = protocol + " parcel %s part %d of %d"
 	partSize      = 48 << 10 // Orca relays 64 KiB a message, envelope included
+	// Orca passes on all waiting mail in one frame. The other Orca takes none over 1 MiB, sealed, and the relay then
+	// stays jammed. So few parts are on their way at once, with room for those of a host that was killed.
+	partsInFlight = 4
 	maxParcel     = 256 << 20
 )
 
@@ -108,11 +111,6 @@ func (a assembler) add(message orcaclient.Message) (*parcel, error) {
 		return nil, fmt.Errorf("the %s arrived damaged: %w", name, err)
 	}
 	return &whole, nil
-}
-
-// passing also covers a relay that is full, which empties once the link is up.
-func passing(err error) bool {
-	return orcaclient.IsPassing(err) || orcaclient.CodeOf(err) == "relay_quota_exceeded"
 }
 
 // pause reports whether the time passed before ctx ended.

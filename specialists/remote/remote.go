@@ -60,7 +60,7 @@ type session struct {
 
 // Deliver takes the prompt from the journal, where its Task and its terms are too.
 func (s *session) Deliver(runners.Prompt) error {
-	s.orders <- func() { s.turn = &turn{parcels: assembler{}, handled: map[string]bool{}} }
+	s.orders <- func() { s.turn = &turn{parcels: assembler{}, handled: map[string]bool{}, arrived: map[string]bool{}} }
 	return nil
 }
 

@@ -28,6 +28,8 @@ type turn struct {
 	attached, ordered, cancelled bool
 	parcels                      assembler
 	handled                      map[string]bool // files of mail that were read, and subjects that were posted
+	arrived                      map[string]bool // subjects that the other Orca has
+	lastArrival                  int64
 	outcome                      *outcome
 	done                         *orcaclient.Message // the worker_done
 
