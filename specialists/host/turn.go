@@ -18,7 +18,7 @@ import (
 )
 
 // markDelay lets the prompt reach the model before Git takes a core to mark the checkout. The first tool call cuts it short.
-const markDelay = 250 * time.Millisecond
+const markDelay = time.Second
 
 // turn is a released assignment, through all its fix rounds.
 type turn struct {

@@ -33,11 +33,16 @@ func (r Revision) String() string {
 // Snapshot returns a checkout's revision. It adds objects to the repository and changes nothing else there:
 // not the index, the stash or a ref. It takes no lock, so any number may run at once.
 func Snapshot(ctx context.Context, checkout string) (Revision, error) {
-	index, err := git(ctx, checkout, "rev-parse", "--git-path", "index")
+	parsed, err := git(ctx, checkout, "rev-parse", "--git-path", "index", "--revs-only", "HEAD", "HEAD^{tree}")
 	if errors.Is(err, exec.ErrNotFound) || err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return Revision{}, nil
 	}
 	var revision Revision
+	index, committed := parsed, ""
+	if lines := strings.Split(parsed, "\n"); len(lines) > 2 { // before the first commit there is only the path
+		head := lines[len(lines)-2:]
+		index, revision.Commit, committed = strings.Join(lines[:len(lines)-2], "\n"), head[0], head[1]
+	}
 	if err == nil {
 		if !filepath.IsAbs(index) {
 			index = checkout + string(filepath.Separator) + index // not tidied: ".." must follow links
@@ -46,11 +51,6 @@ func Snapshot(ctx context.Context, checkout string) (Revision, error) {
 	}
 	if err != nil {
 		return Revision{}, problem.Failed("revision_unknown", "cannot take a snapshot of %s: %w", checkout, err)
-	}
-	var committed string
-	// It fails before the first commit.
-	if head, err := git(ctx, checkout, "rev-parse", "HEAD", "HEAD^{tree}"); err == nil {
-		revision.Commit, committed, _ = strings.Cut(head, "\n")
 	}
 	revision.Dirty = revision.Tree != committed
 	return revision, ctx.Err()

@@ -2,9 +2,12 @@
  * Runs inside a specialist's Pi, and relays events and commands between Pi and orca-delegate.
  * Every decision is made on the other side; wire/wire.go describes the messages.
  */
-import { connect, type Socket } from "node:net";
-import { createInterface } from "node:readline";
+import type { Socket } from "node:net";
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+
+// Pi's loader takes milliseconds for each import.
+const { connect } = process.getBuiltinModule("node:net");
+const { createInterface } = process.getBuiltinModule("node:readline");
 
 const FLAG = "orca-delegate-link";
 
