@@ -49,6 +49,9 @@ func (r runner) Check(launch runners.Launch) error {
 }
 
 func (r runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.Session, error) {
+	if err := checkObservable(launch); err != nil {
+		return nil, err
+	}
 	// A Claude Code that inherits these takes itself for another one's child, and saves no transcript.
 	launch.Env = runners.Unsetenv(launch.Env, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
 		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_EFFORT", "CLAUDE_PID")
@@ -61,7 +64,7 @@ func (runner) Salvage(conversation runners.Conversation, position int64, prompt 
 
 type agent struct {
 	answer   string    // the id under which assistant text is gathered
-	cut      bool      // the last answer hit the output limit, and the next goes on from it
+	cut      bool      // the last answer hit the output limit or lost its connection, and the next goes on from it
 	counted  string    // the last message whose usage was added; each of its blocks repeats it
 	queued   []string  // texts that will prolong our turn once Claude Code takes them from its queue
 	prompted time.Time // when the turn began that no Stop hook has ended yet
@@ -99,6 +102,13 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (runners.Command,
 		os.WriteFile(settings, hookSettings(b), 0o600),
 		os.WriteFile(instructions, []byte(launch.Instructions), 0o600))
 	return command, err
+}
+
+// Finish concludes a headless turn whose answer was empty, of which the transcript has no entry.
+func (a *agent) Finish(b *turns.Book, exit runners.Exit) {
+	if b.Launch.Headless && exit.Code == 0 {
+		b.Conclude(runners.Completed, "")
+	}
 }
 
 // toolFlags only ever takes tools away.

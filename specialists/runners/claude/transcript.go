@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/turns"
@@ -28,7 +29,8 @@ type entry struct {
 			Output     int `json:"output_tokens"`
 		}
 	}
-	Attachment struct {
+	PromptSubmitEnding struct{ Ending struct{ Kind, Reason string } }
+	Attachment         struct {
 		Type   string
 		Prompt blocks
 	}
@@ -72,6 +74,11 @@ func (a *agent) Read(b *turns.Book, line json.RawMessage) {
 		a.readAssistant(b, e)
 	case e.Attachment.Type == "queued_command": // taken in the middle of a turn
 		a.hear(b, "", e.Attachment.Prompt.text())
+	case e.PromptSubmitEnding.Ending.Kind == "blocked_by_hook":
+		if reason := e.PromptSubmitEnding.Ending.Reason; reason != turns.Withdrawn && (b.Admitted() || b.Awaited() && b.Launch.Headless) {
+			a.prompted = time.Time{}
+			b.Reject("one of Claude Code's hooks refused the prompt: " + reason)
+		}
 	case e.Type == "queue-operation":
 		a.readQueue(b, e.Operation, e.Content.text())
 	case e.Subtype == "turn_duration" && b.Running() && e.PendingBackgroundAgentCount+e.PendingWorkflowCount+len(a.queued) > 0:
@@ -94,6 +101,8 @@ func (a *agent) readUser(b *turns.Book, e entry) {
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		b.Conclude(runners.UserInterrupted, "")
 		a.stop(b)
+	case e.IsMeta && strings.HasPrefix(text, "Your response above was cut off"):
+		a.cut = true
 	case text != "" && !e.IsMeta && !e.IsCompactSummary && !isLocalCommand(text):
 		a.hear(b, e.PromptID, text) // a headless prompt has no origin
 	}

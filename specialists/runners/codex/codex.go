@@ -46,6 +46,9 @@ func (r runner) Check(launch runners.Launch) error {
 }
 
 func (r runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.Session, error) {
+	if err := checkObservable(launch); err != nil {
+		return nil, err
+	}
 	launch.Env = runners.Unsetenv(launch.Env, "CODEX_THREAD_ID", "CODEX_SESSION_ID")
 	return turns.Open(r, launch, observe, func(*turns.Session) turns.Agent { return &agent{} })
 }
@@ -57,6 +60,8 @@ func (runner) Salvage(conversation runners.Conversation, position int64, prompt 
 type agent struct {
 	interrupted bool     // Codex then holds its queue until a person runs a turn
 	subagents   []string // the threads that our turn set to work
+	admitted    string   // the turn in which our hook saw our prompt
+	counted     tokens   // the conversation's total at the last count, which Codex can repeat
 	lingering   bool     // the answer is in, and some of them still work
 }
 

@@ -1,14 +1,39 @@
 package codex
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
+	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/turns"
 )
+
+// checkObservable refuses a configuration under which Codex skips our hooks.
+func checkObservable(launch runners.Launch) error {
+	files := []string{
+		filepath.Join(turns.SettingsFolder(launch, "CODEX_HOME", ".codex"), "config.toml"), filepath.Join(launch.Dir, ".codex", "config.toml"),
+	}
+	return turns.RefuseHooksOff("Codex", files, func(content []byte) *bool {
+		var config struct {
+			Features struct {
+				Hooks *bool
+				Older *bool `toml:"codex_hooks"`
+			}
+		}
+		_ = toml.Unmarshal(content, &config) // what cannot be read has no say
+		if on := cmp.Or(config.Features.Hooks, config.Features.Older); on != nil {
+			return new(!*on)
+		}
+		return nil
+	})
+}
 
 // hookFlags adds our hooks for one launch. Codex runs a hook only if it knows the hash of its definition,
 // so the flags name those hashes; nobody else's hooks are affected and nothing is saved.
@@ -52,6 +77,9 @@ func quote(text string) string {
 
 func (a *agent) Hook(b *turns.Book, raw json.RawMessage) any {
 	call, reply := b.Answer(raw)
+	if call.Event == "UserPromptSubmit" && reply == nil && call.Subagent == "" && b.Admitted() {
+		a.admitted = call.Turn
+	}
 	if call.Event == "PostToolUse" {
 		b.Unblock() // also for a subagent's dialog, of which our rollout shows nothing
 	}

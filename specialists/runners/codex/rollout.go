@@ -24,12 +24,15 @@ type entry struct {
 		Item               item
 		Error              *struct{ Message string }
 		Info               struct {
-			Last struct {
-				Input  int `json:"input_tokens"`
-				Output int `json:"output_tokens"`
-			} `json:"last_token_usage"`
+			Last  tokens `json:"last_token_usage"`
+			Total tokens `json:"total_token_usage"`
 		}
 	}
+}
+
+type tokens struct {
+	Input  int `json:"input_tokens"`
+	Output int `json:"output_tokens"`
 }
 
 type item struct {
@@ -72,7 +75,10 @@ func (a *agent) Read(b *turns.Book, line json.RawMessage) {
 		b.Unblock()
 		b.Returned(payload.Call)
 	case "token_count":
-		b.Spent(runners.Usage{InputTokens: payload.Info.Last.Input, OutputTokens: payload.Info.Last.Output})
+		if used := payload.Info; used.Total != a.counted && used.Total != (tokens{}) {
+			a.counted = used.Total
+			b.Spent(runners.Usage{InputTokens: used.Last.Input, OutputTokens: used.Last.Output})
+		}
 	case "turn_aborted":
 		a.interrupted, a.subagents = payload.Reason == "interrupted", nil
 		b.Conclude(runners.UserInterrupted, "")
@@ -107,6 +113,8 @@ func (a *agent) readItem(b *turns.Book, turnID string, item item) {
 
 func (a *agent) complete(b *turns.Book, e entry) {
 	switch failure := e.Payload.Error; {
+	case b.Admitted() && e.Payload.Turn == a.admitted:
+		b.Reject("Codex ended the turn with no record of the prompt; one of its hooks may have refused it")
 	case failure == nil:
 		b.Conclude(runners.Completed, "")
 	case strings.Contains(failure.Message, "max_output_tokens"):

@@ -10,6 +10,8 @@ import (
 	"orca-delegate/specialists/runners/turns"
 )
 
+const aborted = "MessageAbortedError"
+
 // recordedEvents are the events that the plugin writes to the transcript.
 func recordedEvents() []string {
 	return []string{
@@ -61,6 +63,7 @@ type reading struct {
 	answer    string   // the newest assistant message that is no summary
 	said      string   // the last text part taken, as a part can be reported twice
 	answering bool     // an assistant message is open: after an error, it is completed later than the session goes idle
+	busy      bool     // as the session last reported
 	idle      bool     // the session has reported idle, and the Book has not been told
 	subagents []string // sessions under ours
 	working   []string // those of them that are busy
@@ -111,10 +114,16 @@ func (a *agent) readOwn(b *turns.Book, e event) {
 	case "message.part.updated":
 		a.readPart(b, e.Properties.Part)
 	case "session.error":
-		conclude(b, e.Properties.Error)
+		if f := e.Properties.Error; b.Awaited() && !a.busy && f.Name != aborted {
+			reason, _, _ := strings.Cut(cmp.Or(f.Data.Message, f.Name), "\n    at ") // a stack trace follows
+			b.Reject("OpenCode did not take the prompt: " + reason)
+		} else {
+			conclude(b, f)
+		}
 	case "session.status":
 		// The end of a background subagent starts one more round in our session.
-		a.idle = e.Properties.Status.Type == "idle" && len(a.working) == 0
+		a.busy = e.Properties.Status.Type != "idle"
+		a.idle = !a.busy && len(a.working) == 0
 	}
 	if a.idle && !a.answering {
 		a.idle = false
@@ -152,7 +161,7 @@ func (a *agent) readMessage(b *turns.Book, m message) {
 }
 
 func conclude(b *turns.Book, f failure) {
-	if f.Name == "MessageAbortedError" {
+	if f.Name == aborted {
 		b.Conclude(runners.UserInterrupted, "")
 	} else {
 		b.Conclude(runners.Failed, cmp.Or(f.Data.Message, f.Name))

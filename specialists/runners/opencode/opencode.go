@@ -62,6 +62,9 @@ func (r runner) Check(launch runners.Launch) error {
 }
 
 func (r runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.Session, error) {
+	if err := turns.RefuseVariables("OpenCode", launch, "OPENCODE_PURE"); err != nil {
+		return nil, err
+	}
 	return turns.Open(r, launch, observe, func(session *turns.Session) turns.Agent { return &agent{session: session} })
 }
 

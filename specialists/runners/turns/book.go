@@ -22,13 +22,13 @@ type Book struct {
 	observe   func(runners.Event)
 	position  int64 // in the transcript
 	open      *openTurn
-	busy      bool       // with something that is not our prompt
-	starting  bool       // busy coming up, with no prompt
-	question  string     // of the dialog that is open
-	withheld  []*Message // cancelled while they lay in the agent's own queue
-	takenOver bool       // the user interrupted our last turn
-	aside     *openTurn  // a round of theirs since then
-	replaying bool       // a saved transcript is being read
+	busy      bool      // with something that is not our prompt
+	starting  bool      // busy coming up, with no prompt
+	question  string    // of the dialog that is open
+	withheld  []string  // the ids of messages that ended while they lay in the agent's own queue
+	takenOver bool      // the user interrupted our last turn
+	aside     *openTurn // a round of theirs since then
+	replaying bool      // a saved transcript is being read
 }
 
 // Running reports whether our prompt's turn has started and not ended.
@@ -36,6 +36,9 @@ func (b *Book) Running() bool { return b.open != nil && b.open.stage == started 
 
 // Awaited reports whether our prompt has been handed over and its turn has not been seen to start.
 func (b *Book) Awaited() bool { return b.open != nil && b.open.stage != held && !b.Running() }
+
+// Admitted reports whether the agent has taken our prompt, and its turn has not been seen to start.
+func (b *Book) Admitted() bool { return b.open != nil && b.open.stage == admitted }
 
 // Bind follows a conversation. Leaving another one ends what ran there.
 func (b *Book) Bind(conversation runners.Conversation) {
@@ -53,13 +56,14 @@ func (b *Book) Bind(conversation runners.Conversation) {
 	}
 }
 
-// Admit reports whether a prompt that the agent is about to run may go ahead. One that was cancelled
+// Admit reports whether a prompt that the agent is about to run may go ahead. One that ended
 // while it lay in the agent's own queue may not.
 func (b *Book) Admit(text string) bool {
-	if b.open != nil && b.open.stage == sent && b.open.message.foundIn(text) {
+	if b.Awaited() && b.open.message.foundIn(text) {
 		b.open.stage = admitted
+		return true
 	}
-	return !slices.ContainsFunc(b.withheld, func(m *Message) bool { return m.foundIn(text) })
+	return !slices.ContainsFunc(b.withheld, func(id string) bool { return names(text, id) })
 }
 
 // Heard notes a user message in the agent's own record: our prompt, a correction, or somebody else's words.
@@ -97,6 +101,9 @@ func (b *Book) steerIndex(text string) int {
 // Start notes that our prompt's turn has begun.
 func (b *Book) Start(turnID string, delivery runners.Delivery) {
 	b.open.stage, b.open.ID = started, turnID
+	if !b.open.launched && !b.replaying {
+		b.open.message.unmarkQueued()
+	}
 	b.busy, b.takenOver, b.aside = false, false, nil
 	b.observe(runners.Started{Conversation: b.Conversation, Turn: turnID, Delivery: delivery, Model: b.Model, Effort: b.Effort})
 	for _, event := range b.open.early {
@@ -227,6 +234,15 @@ func (b *Book) Idle() {
 func (b *Book) Fail(reason string) {
 	if b.open != nil {
 		b.open.Ending, b.open.Error = runners.Failed, reason
+	}
+}
+
+// Reject ends a prompt that was handed over and will not run. A headless one ends with its process.
+func (b *Book) Reject(reason string) {
+	b.withheld = append(b.withheld, b.open.message.ID)
+	if b.Fail(reason); !b.Launch.Headless {
+		b.end("")
+		b.announce()
 	}
 }
 

@@ -36,6 +36,19 @@ func TestAStartSaysWhatArrived(t *testing.T) {
 	}
 }
 
+func TestAWithheldBriefHoldsBackNoOther(t *testing.T) {
+	book := Book{withheld: []string{"scout-2"}}
+	for text, want := range map[string]bool{"Message scout-2\n\ngo": false, "Message scout-20\n\ngo": true, "Message scout-2-fix1\n\ngo": true} {
+		if book.Admit(text) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+	book.open = newTurn(newMessage(runners.Launch{}, runners.Prompt{ID: "scout-3", Brief: "Do what scout-2 was to do"}))
+	if book.open.stage = sent; !book.Admit(book.open.message.Text) {
+		t.Error("a brief that mentions a withheld one was held back")
+	}
+}
+
 func FuzzPatchedPaths(f *testing.F) {
 	f.Add("a b.txt", "moved/é.txt", "*** Add File: only text")
 	f.Fuzz(func(t *testing.T, from, to, line string) {

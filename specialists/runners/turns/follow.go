@@ -74,7 +74,7 @@ func (s *Session) look() {
 	if !s.awaited.IsZero() && time.Since(s.awaited) > patience && b.question == "" {
 		s.awaited = time.Time{}
 		if b.starting || b.open != nil && b.open.stage == sent && !b.busy {
-			b.Stalled(s.runner.Traits().Name + " has not begun. Its tab may show a trust, login or update dialog; the work goes on once that is answered.")
+			b.Stalled(s.runner.Traits().Name + " has not begun. Its tab may show a trust, login or update dialog; the work goes on once that is answered. If it is at work there, our hooks are turned off.")
 		}
 	}
 }

@@ -17,6 +17,7 @@ type HookCall struct {
 	Event      string `json:"hook_event_name"`
 	Session    string `json:"session_id"`
 	Transcript string `json:"transcript_path"`
+	Turn       string `json:"turn_id"`
 	Subagent   string `json:"agent_id"`
 	Model      string `json:"model"`
 	Prompt     string `json:"prompt"`

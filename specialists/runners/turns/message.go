@@ -37,7 +37,7 @@ type Message struct {
 // or a flag, and that it holds the id by which it is found in a transcript.
 func newMessage(launch runners.Launch, prompt runners.Prompt) *Message {
 	text := prompt.Text()
-	if !strings.Contains(prompt.Header, prompt.ID) || strings.IndexAny(text, "/!@- \t\r\n") == 0 {
+	if !names(prompt.Header, prompt.ID) || strings.IndexAny(text, "/!@- \t\r\n") == 0 {
 		text = "Message " + prompt.ID + "\n\n" + text
 	}
 	return &Message{ID: prompt.ID, Text: text, path: filepath.Join(PromptFolder(launch), prompt.ID+".md")}
@@ -59,7 +59,17 @@ func (m *Message) Within(limit int) (string, error) {
 }
 
 // foundIn reports whether a recorded text is this message.
-func (m *Message) foundIn(recorded string) bool { return strings.Contains(recorded, m.ID) }
+func (m *Message) foundIn(recorded string) bool { return names(recorded, m.ID) }
+
+// names reports whether a text holds an id whole. The id of assignment 2 begins that of 20, and that of its own fix.
+func names(text, id string) bool {
+	for _, after := range strings.Split(text, id)[1:] {
+		if strings.IndexAny(after, "-0123456789") != 0 {
+			return true
+		}
+	}
+	return false
+}
 
 // delivery compares a record with what was sent. An agent may frame a message with words of its own.
 func (m *Message) delivery(recorded string) runners.Delivery {

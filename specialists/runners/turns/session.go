@@ -38,8 +38,12 @@ func Open(runner runners.Runner, launch runners.Launch, observe func(runners.Eve
 	if err := os.MkdirAll(PromptFolder(launch), 0o700); err != nil {
 		return nil, err
 	}
+	withheld, err := leftInQueue(launch)
+	if err != nil {
+		return nil, err
+	}
 	s := &Session{runner: runner, wake: make(chan struct{}, 1)}
-	s.book = Book{Launch: launch, Conversation: launch.Resume, position: size(launch.Resume.Transcript), observe: observe}
+	s.book = Book{Launch: launch, Conversation: launch.Resume, position: size(launch.Resume.Transcript), withheld: withheld, observe: observe}
 	s.agent = build(s)
 	if err := s.Do(s.begin); err != nil {
 		s.release()
@@ -124,6 +128,9 @@ func (s *Session) advance() {
 	case s.outdated:
 		s.replace()
 	default:
+		if err = b.open.message.markQueued(); err != nil {
+			break
+		}
 		if err = s.agent.Send(b, b.open.message); errors.Is(err, runners.ErrUnsupported) {
 			s.replace()
 			return
@@ -166,7 +173,7 @@ func (s *Session) Interrupt() error {
 		b.open.cancelled = true
 		switch {
 		case b.open.stage == held, b.open.stage == sent && !b.open.launched:
-			b.withheld = append(b.withheld, b.open.message)
+			b.withheld = append(b.withheld, b.open.message.ID)
 			b.end("")
 			b.announce()
 		case s.controller() != nil:
