@@ -94,6 +94,8 @@ func TestOutcomes(t *testing.T) {
 		"settled by another report":    {report, []string{unjudged, settledBy("n")}, 2, "unknown operation_unknown"},
 		"a start that typed":           {startWorker, []string{result(`{"state":"failed","failedStage":"dispatch_input"}`)}, 1, "unknown worker_start_unknown"},
 		"a start in a novel state":     {startWorker, []string{result(`{"state":"novel","dispatchId":"d"}`)}, 1, "unknown worker_start_unknown"},
+		"a full relay":                 {abandon, []string{failure("relay_quota_exceeded", "It has no relay capacity.")}, 1, "unknown relay_quota_exceeded"},
+		"too much for the relay":       {abandon, []string{failure("relay_quota_exceeded", "It cannot exceed 64 KiB.")}, 1, "refused request_too_large"},
 		"an unconfirmed abandon":       {abandon, []string{result(`{"state":"stop_unknown"}`)}, 1, "unknown stop_unknown"},
 		"an unconfirmed close":         {closePane, []string{terminal, result(`{"close":{}}`), terminal}, 3, "unknown close_unconfirmed"},
 		"a close that only says no":    {closePane, []string{terminal, failure("runtime_error", "tab_not_found"), failure("terminal_handle_stale", "x")}, 3, " "},
@@ -171,6 +173,8 @@ func TestExecutableReadsAgentsAndPanesFromLists(t *testing.T) {
 	}
 	p.write("terminal list", result(`{"terminals":[],"hostScope":{"omittedHostIds":["far"]}}`))
 	fails(t, errorOf(orca.ResolvePane(t.Context(), "t:other", "term_a")), orcaclient.Unknown, "pane_unresolved")
+	p.write("terminal list", result(`{"terminals":[{"handle":"b","tabId":"t","leafId":"twin"},{"handle":"c","tabId":"t","leafId":"twin"}]}`))
+	fails(t, errorOf(orca.ResolvePane(t.Context(), "t:twin", "")), orcaclient.Unknown, "pane_unresolved")
 }
 
 func TestWaitsShareEightConnectionsAndStarveNobody(t *testing.T) {
