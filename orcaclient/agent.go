@@ -130,10 +130,6 @@ type Agent struct {
 	PaneKey     string `json:"paneKey"`
 	Type        string `json:"agentType"`
 	State       string `json:"state"` // working, blocked, waiting or done
-	Prompt      string `json:"prompt"`
-	LastMessage string `json:"lastAssistantMessage"` // cut at 8,000 characters
-	Interrupted bool   `json:"interrupted"`
-	Since       int64  `json:"stateStartedAt"` // Unix milliseconds
 	Unconfirmed bool   `json:"restoredUnconfirmed"`
 }
 

@@ -4,33 +4,16 @@ import (
 	"cmp"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
+
+	"orca-delegate/surface/process"
 )
 
 // environ is a process environment in which the last entry for a name wins.
 type environ []string
 
-func sameVariable(a, b string) bool {
-	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
-}
+func (e environ) get(name string) string { return process.Getenv(e, name) }
 
-func (e environ) get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if key, value, _ := strings.Cut(entry, "="); sameVariable(key, name) {
-			return value
-		}
-	}
-	return ""
-}
-
-// without never returns nil, which os/exec would take for this process's own environment.
-func (e environ) without(names ...string) environ {
-	return slices.DeleteFunc(append(environ{}, e...), func(entry string) bool {
-		key, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(names, func(name string) bool { return sameVariable(key, name) })
-	})
-}
+func (e environ) without(names ...string) environ { return process.Unsetenv(e, names...) }
 
 // relayed reports an SSH or WSL terminal, whose Orca runs on another host.
 func (e environ) relayed() bool {

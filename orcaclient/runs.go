@@ -24,10 +24,8 @@ func (c call) as(param string, caller Caller) call {
 
 // Run is a coordinator's scope for Tasks and mail.
 type Run struct {
-	ID                 string `json:"id"`
-	Objective          string `json:"objective"`
-	CoordinatorHandle  string `json:"coordinator_handle"`
-	CoordinatorPaneKey string `json:"coordinator_pane_key"`
+	ID        string `json:"id"`
+	Objective string `json:"objective"`
 }
 
 // CurrentRun returns the Run that the caller's pane is bound to, or nil.
@@ -115,15 +113,14 @@ func (c *Client) UpdateTask(ctx context.Context, r UpdateTaskRequest) (Task, err
 
 // Dispatch is one attempt at a Task.
 type Dispatch struct {
-	ID                string `json:"id"`
-	RunID             string `json:"run_id"`
-	TaskID            string `json:"task_id"`
-	Status            string `json:"status"` // pending, dispatched, completed, failed or circuit_broken
-	Assignee          string `json:"assignee_handle"`
-	AssigneePaneKey   string `json:"assignee_pane_key"`
-	LastHeartbeatAt   string `json:"last_heartbeat_at"`
-	LastFailure       string `json:"last_failure"`
-	TerminationReason string `json:"termination_reason"`
+	ID              string `json:"id"`
+	RunID           string `json:"run_id"`
+	TaskID          string `json:"task_id"`
+	Status          string `json:"status"` // pending, dispatched, completed, failed or circuit_broken
+	Assignee        string `json:"assignee_handle"`
+	AssigneePaneKey string `json:"assignee_pane_key"`
+	LastHeartbeatAt string `json:"last_heartbeat_at"`
+	LastFailure     string `json:"last_failure"`
 }
 
 // DispatchRequest assigns a Task to a terminal.

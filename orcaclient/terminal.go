@@ -12,19 +12,17 @@ const everyRow = 10000
 
 // Terminal is one pane. Which fields are set depends on the call.
 type Terminal struct {
-	Handle        string     `json:"handle"`
-	TabID         string     `json:"tabId"`
-	LeafID        string     `json:"leafId"`
-	PtyID         string     `json:"ptyId"`
-	IncarnationID string     `json:"incarnationId"`
-	WorktreeID    string     `json:"worktreeId"`
-	WorktreePath  string     `json:"worktreePath"`
-	HostID        string     `json:"executionHostId"` // "local", or the SSH or WSL host
-	Title         string     `json:"title"`
-	Preview       string     `json:"preview"`
-	Connected     bool       `json:"connected"`
-	Writable      bool       `json:"writable"`
-	AgentWait     *AgentWait `json:"agentWait"` // set by ShowTerminal when a person is needed
+	Handle       string     `json:"handle"`
+	TabID        string     `json:"tabId"`
+	LeafID       string     `json:"leafId"`
+	PtyID        string     `json:"ptyId"`
+	WorktreeID   string     `json:"worktreeId"`
+	WorktreePath string     `json:"worktreePath"`
+	HostID       string     `json:"executionHostId"` // "local", or the SSH or WSL host
+	Title        string     `json:"title"`
+	Preview      string     `json:"preview"`
+	Connected    bool       `json:"connected"`
+	AgentWait    *AgentWait `json:"agentWait"` // set by ShowTerminal when a person is needed
 }
 
 // AgentWait says why an agent waits for a person.

@@ -30,8 +30,7 @@ type Effect struct {
 
 // Server is the runtime that a remote worker is on.
 type Server struct {
-	EnvironmentID string `json:"environmentId"`
-	Name          string `json:"name"`
+	Name string `json:"name"`
 }
 
 // WorkerStarted is the receipt of a start, also of one that failed.
@@ -43,9 +42,7 @@ type WorkerStarted struct {
 	Stage       string   `json:"stage"`
 	FailedStage string   `json:"failedStage"`
 	LastError   string   `json:"lastError"`
-	Warning     string   `json:"warning"`
 	Effects     []Effect `json:"effects"`
-	Residual    []Effect `json:"residualResources"`
 	Server      Server   `json:"server"`
 }
 
@@ -119,9 +116,7 @@ type WorkerChange struct {
 	State          string `json:"state"`
 	Reason         string `json:"reason"`
 	AlreadySettled bool   `json:"alreadySettled"`
-	ProcessAction  string `json:"processAction"` // "none" when no terminal was closed
 	LastError      string `json:"lastError"`
-	Warning        string `json:"warning"`
 }
 
 // RetainWorker keeps a worker's terminal open, also where Orca would release it by itself.

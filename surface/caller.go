@@ -6,8 +6,9 @@
 package surface
 
 import (
-	"slices"
 	"strings"
+
+	"orca-delegate/surface/process"
 )
 
 const paneVariable = "ORCA_PANE_KEY"
@@ -19,7 +20,7 @@ type Caller struct {
 	Env []string // as os.Environ gives it
 }
 
-func (c Caller) getenv(name string) string { return lookup(c.Env, name) }
+func (c Caller) getenv(name string) string { return process.Getenv(c.Env, name) }
 
 // firstSet returns the first of the names that has a value, or "".
 func (c Caller) firstSet(names ...string) string {
@@ -47,14 +48,4 @@ func (c Caller) Hinted() bool { return c.hint() != "" }
 func (c Caller) inChat() bool {
 	return c.firstSet("ORCA_AGENT_SESSION_ID", "ORCA_STRUCTURED_SESSION") != "" ||
 		strings.HasPrefix(c.getenv("ORCA_TERMINAL_HANDLE"), "structworker_")
-}
-
-// lookup lets the last entry win, as os/exec does.
-func lookup(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
-			return value
-		}
-	}
-	return ""
 }

@@ -74,7 +74,7 @@ func lineageOf(caller Caller, pid int) (lineage, error) {
 // paneOf returns the pane key that a process was started with; a later export does not change it.
 func paneOf(p process.Process) string {
 	env, _ := process.Environment(p.PID) // unreadable is the same as absent
-	return lookup(env, paneVariable)
+	return process.Getenv(env, paneVariable)
 }
 
 // subject names the first process of the line, for messages.

@@ -94,14 +94,8 @@ func Arguments(pid int) ([]string, error) {
 	return words, nil
 }
 
-// Terminate asks the process to end; on Windows, which cannot ask, it kills it.
-// It does nothing if the process is gone.
-func (id ID) Terminate() error { return id.signal(terminate) }
-
 // Kill ends the process at once. It does nothing if the process is gone.
-func (id ID) Kill() error { return id.signal(os.Kill) }
-
-func (id ID) signal(signal os.Signal) error {
+func (id ID) Kill() error {
 	// On Linux and Windows the handle pins the process, so taking it before the check leaves no gap.
 	handle, findErr := os.FindProcess(id.PID)
 	if findErr == nil {
@@ -114,7 +108,7 @@ func (id ID) signal(signal os.Signal) error {
 	if err := errors.Join(findErr, err); err != nil {
 		return err
 	}
-	if err := handle.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
+	if err := handle.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return fmt.Errorf("end process %d: %w", id.PID, err)
 	}
 	return nil

@@ -52,27 +52,23 @@ func startChild(t *testing.T, prepare func(*exec.Cmd)) ID {
 func asIs(*exec.Cmd) {}
 
 func TestAnEndedProcessIsDeadBeforeItIsCollected(t *testing.T) {
-	for name, end := range map[string]func(ID) error{"kill": ID.Kill, "terminate": ID.Terminate} {
-		t.Run(name, func(t *testing.T) {
-			child := startChild(t, asIs)
-			if !child.Alive() {
-				t.Fatal("a running child is not alive")
-			}
-			if err := end(child); err != nil {
-				t.Fatal(err)
-			}
-			for deadline := time.Now().Add(time.Minute); child.Alive(); time.Sleep(5 * time.Millisecond) {
-				if time.Now().After(deadline) {
-					t.Fatal("the child is still alive")
-				}
-			}
-			if _, err := Identify(child.PID); !errors.Is(err, ErrGone) {
-				t.Errorf("Identify: %v, want ErrGone", err)
-			}
-			if err := end(child); err != nil {
-				t.Errorf("ending it again: %v", err)
-			}
-		})
+	child := startChild(t, asIs)
+	if !child.Alive() {
+		t.Fatal("a running child is not alive")
+	}
+	if err := child.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); child.Alive(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the child is still alive")
+		}
+	}
+	if _, err := Identify(child.PID); !errors.Is(err, ErrGone) {
+		t.Errorf("Identify: %v, want ErrGone", err)
+	}
+	if err := child.Kill(); err != nil {
+		t.Errorf("ending it again: %v", err)
 	}
 }
 

@@ -7,7 +7,5 @@ import (
 	"syscall"
 )
 
-const terminate = syscall.SIGTERM
-
 // Detach makes cmd start in a session of its own, so that it outlives its caller and the caller's terminal.
 func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }

@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	terminate      = syscall.SIGKILL
 	maxEnvironment = 16 << 20 // bytes
 )
 
