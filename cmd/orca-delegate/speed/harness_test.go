@@ -54,7 +54,10 @@ func must(b *testing.B, err error) {
 
 // newWorld has a checkout of this many committed files.
 func newWorld(b *testing.B, files int, agents ...string) *delegatetest.World {
-	w := delegatetest.New(b, delegatetest.Options{Runners: agents})
+	return withFiles(b, delegatetest.New(b, delegatetest.Options{Runners: agents}), files)
+}
+
+func withFiles(b *testing.B, w *delegatetest.World, files int) *delegatetest.World {
 	for i := range files {
 		w.WriteFile(b, fmt.Sprintf("pkg%d/file%d.go", i/50, i), fmt.Sprintf("package p\n\nconst n%d = %[1]d\n", i))
 	}
@@ -90,7 +93,6 @@ func bare(b *testing.B, w *delegatetest.World, args ...string) (began time.Time,
 	return began, func() {
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
 		_, _ = command.Wait(), terminal.Close()
-		time.Sleep(rest)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
+	"orca-delegate/orcaclient"
 	"orca-delegate/specialists"
 )
 
@@ -51,6 +52,45 @@ func lastOf(b *testing.B, w *delegatetest.World, count int, launch func(word str
 	return slices.MaxFunc(arrived, time.Time.Compare).Sub(slices.MinFunc(began, time.Time.Compare))
 }
 
+// timeBare is lastOf for a runner by itself, outside any tab.
+func timeBare(b *testing.B, w *delegatetest.World, count int, args ...string) time.Duration {
+	stops := make(chan func(), count)
+	took := lastOf(b, w, count, func(word string) time.Time {
+		began, stop := bare(b, w, append(slices.Clip(args), word)...)
+		stops <- stop
+		return began
+	})
+	for range count {
+		(<-stops)()
+	}
+	time.Sleep(rest)
+	return took
+}
+
+// timeTabs is lastOf for launches that open tabs, which it closes.
+func timeTabs(b *testing.B, w *delegatetest.World, count int, launch func(word string) time.Time) time.Duration {
+	defer closeOthers(b, w)
+	return lastOf(b, w, count, launch)
+}
+
+// inTab is the least that any launch in a tab can do: one request on Orca's socket, with the brief in the command.
+func inTab(b *testing.B, w *delegatetest.World, args ...string) func(word string) time.Time {
+	orca, err := api(b, w).Orca(b.Context())
+	must(b, err)
+	return func(word string) time.Time {
+		began := time.Now()
+		_, err := orca.CreateTerminal(b.Context(), orcaclient.CreateTerminalRequest{
+			RequestID: word, Worktree: "path:" + w.Workspace, Command: strings.Join(args, " ") + " " + word,
+		})
+		must(b, err)
+		return began
+	}
+}
+
+func start(b *testing.B, w *delegatetest.World, flags ...string) func(word string) time.Time {
+	return func(word string) time.Time { return w.OK(b, append([]string{"start", word, word}, flags...)...).Started }
+}
+
 func BenchmarkLaunch(b *testing.B) {
 	for _, count := range []int{1, 8} {
 		b.Run(fmt.Sprint(count, " at once"), func(b *testing.B) {
@@ -58,23 +98,15 @@ func BenchmarkLaunch(b *testing.B) {
 			needRealOrca(b, w)
 			w.OK(b, "start", "warm", fresh(), "--wait")
 			closeOthers(b, w)
+			alone := inTab(b, w, "pi")
 			for b.Loop() {
-				stops := make(chan func(), count)
-				times.add("bare", lastOf(b, w, count, func(word string) time.Time {
-					began, stop := bare(b, w, "pi", word)
-					stops <- stop
-					return began
-				}))
-				for range count {
-					(<-stops)()
-				}
-				times.add("ours", lastOf(b, w, count, func(word string) time.Time { return w.OK(b, "start", word, word).Started }))
-				closeOthers(b, w)
-				times.add("guide", lastOf(b, w, count, func(word string) time.Time {
+				times.add("bare", timeBare(b, w, count, "pi"))
+				times.add("bare-in-tab", timeTabs(b, w, count, alone))
+				times.add("ours", timeTabs(b, w, count, start(b, w)))
+				times.add("guide", timeTabs(b, w, count, func(word string) time.Time {
 					began, _ := launchByGuide(b, w, word)
 					return began
 				}))
-				closeOthers(b, w)
 			}
 			times.report(b)
 		})
@@ -86,15 +118,13 @@ func BenchmarkSupervisedLaunch(b *testing.B) {
 	needRealOrca(b, w)
 	w.OK(b, "start", "warm", fresh(), "--wait")
 	for b.Loop() {
-		times.add("ours", lastOf(b, w, 1, func(word string) time.Time { return w.OK(b, "start", word, word, "--supervise").Started }))
-		closeOthers(b, w)
-		times.add("guide", lastOf(b, w, 1, func(word string) time.Time {
+		times.add("ours", timeTabs(b, w, 1, start(b, w, "--supervise")))
+		times.add("guide", timeTabs(b, w, 1, func(word string) time.Time {
 			began := orca(b, w, "orchestration", "run-create", "--objective", "timing").Started
 			task := orca(b, w, "orchestration", "task-create", "--spec", word).String("result.task.id")
 			orca(b, w, "orchestration", "worker-start", "--task", task, "--agent", "pi")
 			return began
 		}))
-		closeOthers(b, w)
 	}
 	times.report(b)
 }
@@ -128,22 +158,24 @@ func BenchmarkFollowUp(b *testing.B) {
 }
 
 func BenchmarkRunnerLaunch(b *testing.B) {
-	for runner, args := range map[string][]string{
-		"claude": {"claude", "--"}, "codex": {"codex", "--no-daemon", "--"}, "opencode": {"opencode", "--prompt"},
+	for _, runner := range []struct{ tab, headless []string }{
+		{[]string{"pi"}, []string{"pi", "--print"}},
+		{[]string{"claude", "--"}, []string{"claude", "--print", "--"}},
+		{[]string{"codex", "--no-daemon", "--"}, []string{"codex", "exec", "--"}},
+		{[]string{"opencode", "--prompt"}, []string{"opencode", "run"}},
 	} {
-		b.Run(runner, func(b *testing.B) {
-			w, times := newWorld(b, 100, runner), samples{}
-			w.OK(b, "start", "warm", fresh(), "--runner", runner, "--wait")
+		name := runner.tab[0]
+		b.Run(name, func(b *testing.B) {
+			w, times := newWorld(b, 100, name), samples{}
+			w.OK(b, "start", "warm", fresh(), "--runner", name, "--wait")
 			closeOthers(b, w)
+			alone := inTab(b, w, runner.tab...)
 			for b.Loop() {
-				var stop func()
-				times.add("bare", lastOf(b, w, 1, func(word string) (began time.Time) {
-					began, stop = bare(b, w, append(args, word)...)
-					return began
-				}))
-				stop()
-				times.add("ours", lastOf(b, w, 1, func(word string) time.Time { return w.OK(b, "start", word, word, "--runner", runner).Started }))
-				closeOthers(b, w)
+				times.add("bare", timeBare(b, w, 1, runner.tab...))
+				times.add("bare-in-tab", timeTabs(b, w, 1, alone))
+				times.add("ours", timeTabs(b, w, 1, start(b, w, "--runner", name)))
+				times.add("bare-headless", timeBare(b, w, 1, runner.headless...))
+				times.add("ours-task", timeTabs(b, w, 1, start(b, w, "--runner", name, "--target", "task", "--wait")))
 			}
 			times.report(b)
 		})
