@@ -24,6 +24,9 @@ const (
 // longestHold bounds one wait, so that a waiter without a slot gets its turn.
 const longestHold = 15 * time.Second
 
+// longestPause is how far apart a waiter's tries grow, so that a crowd of waiters leaves a busy Orca its CPU.
+const longestPause = 30 * time.Millisecond
+
 func (l lane) width() int { return [...]int{short: 3, mailbox: 3, slow: 2}[l] }
 
 // slots are lock files, shared by all our processes and freed by the system when a holder dies.
@@ -32,7 +35,7 @@ type slots struct{ dir string }
 // take waits for a slot. Only the holder of the lane's turnstile may take one, so a caller
 // that comes straight back for another queues behind one that was waiting.
 func (s slots) take(ctx context.Context, l lane) (release func(), err error) {
-	pause := 20 * time.Millisecond
+	pause := longestPause
 	if l == short {
 		pause = time.Millisecond
 	}
@@ -69,6 +72,7 @@ func lockOne(ctx context.Context, pause time.Duration, paths ...string) (release
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
+			pause = min(pause+pause/4, longestPause)
 		}
 	}
 	return nil, interrupted(ctx, NotSent)
