@@ -30,8 +30,9 @@ func TestManySpecialistsAndCallersLeaveOrcaHealthy(t *testing.T) {
 	probing.Go(func() {
 		for {
 			status := probes.Run(t, orcatest.Command{Args: []string{"orca", "status", "--json"}})
-			if took = append(took, status.Ended.Sub(status.Started)); delegatetest.Parse(t, status).String("result.runtime.state") != "ready" {
-				t.Errorf("orca status: %s", status.Stdout)
+			took = append(took, status.Ended.Sub(status.Started))
+			if state := delegatetest.Parse(t, status).String("result.runtime.state"); state != "ready" {
+				t.Errorf("orca status said %q after %s, when the model had %d prompts", state, took[len(took)-1], len(w.Prompts()))
 			}
 			select {
 			case <-stop:

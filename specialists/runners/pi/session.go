@@ -81,6 +81,9 @@ func (runner) Open(launch runners.Launch, observe func(runners.Event)) (runners.
 	defer s.mutex.Unlock()
 	// Among the user's own sessions, a specialist's would be the one that `pi --continue` opens.
 	args = append([]string{"-e", extensionPath, wire.LinkFlag, link.Address, "--session-dir", filepath.Join(launch.StateDir, "sessions")}, args...)
+	if !launch.Headless { // many Pi that repaint a full screen at once stall Orca
+		args = append(args, "--tui-mode", "regular")
+	}
 	if s.process, err = runners.Start(launch, runners.Command{Executable: executable, Args: args}, observe); err != nil {
 		link.Close()
 		return nil, err

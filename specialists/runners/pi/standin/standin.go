@@ -56,6 +56,7 @@ func run(args []string) error {
 		sessions = flags.String("session-dir", "", "where conversations are kept")
 		address  = flags.String(strings.TrimLeft(wire.LinkFlag, "-"), "", "the adapter's link")
 		mode     = flags.String("mode", "", "rpc for no screen")
+		_        = flags.String("tui-mode", "", "how Pi would draw")
 		resume   = flags.String("session", "", "a conversation to go on with")
 		fork     = flags.String("fork", "", "a conversation to copy")
 		allowed  = flags.String("tools", "*", "the tools to offer")
