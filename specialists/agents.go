@@ -42,3 +42,6 @@ func (c *Coordinator) MayDelegate() bool {
 	_, err := c.depth()
 	return err == nil
 }
+
+// delegatesVariable spares a specialist's Pi from starting the package's relay, only to learn that it gets no tools.
+const delegatesVariable = "ORCA_DELEGATE_DELEGATES"

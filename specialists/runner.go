@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"orca-delegate/receipts"
@@ -67,6 +68,9 @@ func (c *Coordinator) RunnerLaunch(s Specialist, a *Assignment) runners.Launch {
 		Headless: s.Place.headless(), Model: wanted.Model, Effort: wanted.Effort, Instructions: s.instructions(folder),
 		Write: a.Terms.Write, AllowTools: s.Charter.AllowTools, DenyTools: s.Charter.DenyTools,
 		Resume: s.Conversation,
+	}
+	if s.Runner == "pi" {
+		launch.Env = append(launch.Env, delegatesVariable+"="+strconv.FormatBool(s.Charter.Delegates))
 	}
 	if s.Runner == "pi" && s.Charter.Delegates && len(launch.AllowTools) > 0 { // a role's allowlist would hide the package's tools
 		launch.AllowTools = append(slices.Clone(launch.AllowTools), DelegateTool, ActionTool)

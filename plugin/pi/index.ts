@@ -2,11 +2,14 @@
  * Lets Pi coordinate specialists. It relays tools, commands and events to `orca-delegate relay`, which makes
  * every decision; wire.go describes the messages. `orca-delegate install pi` writes this file, and replaces it.
  */
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { createInterface } from "node:readline";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { ExtensionAPI, ExtensionContext, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
+
+// Pi's loader takes milliseconds for each import.
+const { spawn } = process.getBuiltinModule("node:child_process");
+const { existsSync } = process.getBuiltinModule("node:fs");
+const { createInterface } = process.getBuiltinModule("node:readline");
 
 const EXECUTABLE = "@EXECUTABLE@";
 const SKILL = "@SKILL@";
@@ -43,11 +46,12 @@ class Relay {
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, onDemand: boolean) {
     this.pi = pi;
     this.ctx = ctx;
     this.ready = new Promise((resolve) => (this.becomeReady = resolve));
-    setImmediate(() => this.start());
+    if (onDemand) this.becomeReady();
+    else setImmediate(() => this.start());
   }
 
   /** Sends an event with Pi's state. */
@@ -202,15 +206,18 @@ function folded(text: string, expanded: boolean, theme: Theme, hint: string, tit
 
 export default function coordinator(pi: ExtensionAPI): void {
   let relay: Relay | undefined;
+  // A specialist that may not delegate needs only the commands. Its charter can grow, so a reload asks the relay.
+  const commandsOnly = process.env.ORCA_DELEGATE_DELEGATES === "false";
+  delete process.env.ORCA_DELEGATE_DELEGATES;
 
   pi.on("session_start", async (_event, ctx) => {
     relay?.close();
-    relay = new Relay(pi, ctx);
+    relay = new Relay(pi, ctx, commandsOnly);
     // A saved conversation is drawn next, and needs the tools' renderers. A new one need not wait.
     if (existsSync(ctx.sessionManager.getSessionFile() ?? "")) await relay.ready;
   });
   pi.on("session_shutdown", () => relay?.close());
-  pi.on("resources_discover", () => ({ skillPaths: [SKILL] }));
+  if (!commandsOnly) pi.on("resources_discover", () => ({ skillPaths: [SKILL] }));
   pi.on("input", async () => void (await relay?.ready));
   pi.on("before_agent_start", (event) => {
     if (relay?.guidance) event.systemPromptOptions.sections.delegation = relay.guidance;

@@ -142,6 +142,20 @@ func TestNestedPiOwnsItsOwnSpecialist(t *testing.T) {
 	p.wantWakes(1)
 }
 
+func TestSpecialistThatMayNotDelegateHasOnlyTheCommands(t *testing.T) {
+	p := newParent(t)
+	tab := p.Tab(p.OK(t, "start", "scout", "Look", "--wait").String("terminal"))
+	if system := p.request("Look").System; strings.Contains(system, "SKILL.md") {
+		t.Errorf("it was given the skill:\n%s", system)
+	}
+	tab.Type(t, "/specialists")
+	tab.WaitForText(t, "/specialists")
+	orcatest.Eventually(t, "the command is answered", func() bool {
+		tab.Type(t, enter)
+		return strings.Contains(tab.Screen(t), "NAME   STATE")
+	})
+}
+
 func TestInstallLeavesSettingsAloneAndUpgradesItself(t *testing.T) {
 	p := newParent(t)
 	folder := filepath.Join(p.Home, ".pi/agent/extensions/orca-delegate")
