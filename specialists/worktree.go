@@ -25,12 +25,15 @@ func planWorktree(ctx context.Context, name, checkout string) (*Worktree, error)
 func makeWorktree(ctx context.Context, orca *orcaclient.Client, d *Dossier) error {
 	planned := d.Place.Worktree
 	repo, _, _ := strings.Cut(d.Place.Workspace, "::")
-	made, err := orca.ShowWorktree(ctx, "name:"+planned.Name)
+	made, err := findWorktree(ctx, orca, repo, planned.Name)
 	switch {
-	case err == nil && made.RepoID == repo:
-		planned.Base = made.Head
-	case err != nil && orcaclient.CodeOf(err) != "selector_not_found":
+	case err != nil:
 		return err
+	case made.Main:
+		return problem.Input("worktree_is_main", "%q is Orca's name for the main checkout, %s, so it would be no worktree of its own; "+
+			"choose another name, or leave out --worktree", planned.Name, made.Path)
+	case made.ID != "":
+		planned.Base = made.Head
 	default:
 		if planned.Request == "" {
 			planned.Request = orcaclient.NewRequestID()
@@ -46,6 +49,26 @@ func makeWorktree(ctx context.Context, orca *orcaclient.Client, d *Dossier) erro
 	planned.Path = surface.Checkout(made.Path)
 	d.Place.Checkout, d.Place.Workspace = planned.Path, made.ID
 	return d.SpecialistLog().Append(Specialist{Place: d.Place})
+}
+
+// findWorktree returns the zero Worktree when the repository has none of that name. Orca's names span all repositories.
+func findWorktree(ctx context.Context, orca *orcaclient.Client, repo, name string) (orcaclient.Worktree, error) {
+	only, err := orca.ShowWorktree(ctx, "name:"+name)
+	named, code := []orcaclient.Worktree{only}, orcaclient.CodeOf(err)
+	switch code {
+	case "selector_not_found":
+		return orcaclient.Worktree{}, nil
+	case "selector_ambiguous":
+		named, err = orca.ListWorktrees(ctx)
+	}
+	named = slices.DeleteFunc(named, func(w orcaclient.Worktree) bool { return w.RepoID != repo || w.DisplayName != name })
+	if err != nil || len(named) == 0 {
+		return orcaclient.Worktree{}, err
+	}
+	if len(named) > 1 {
+		return orcaclient.Worktree{}, problem.Input(code, "%d worktrees of this repository are called %q; rename one in Orca, or choose another name", len(named), name)
+	}
+	return named[0], nil
 }
 
 // unsavedWork lists what removing a worktree would lose: changed, untracked and ignored files, and commits
@@ -82,7 +105,7 @@ func (c *Coordinator) removeWorktree(ctx context.Context, orca *orcaclient.Clien
 		return problem.Failed("worktree_unreadable", "cannot tell whether %s holds unsaved work (%w), so it was kept", d.Place.Checkout, err)
 	}
 	inUse := slices.ContainsFunc(list.Terminals, func(t orcaclient.Terminal) bool {
-		return t.Connected && (d.Launch.Claim == nil || t.PaneKey() != d.Launch.Claim.Pane)
+		return t.Connected && (d.Launch.Claim == nil || !orcaclient.SamePane(t.PaneKey(), d.Launch.Claim.Pane))
 	})
 	roster, err := c.Roster()
 	switch {

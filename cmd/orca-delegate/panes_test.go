@@ -68,3 +68,22 @@ func TestAWorktreeWithOnlyAnUnstagedEditIsKept(t *testing.T) {
 		t.Errorf("the file holds %q", content)
 	}
 }
+
+func TestAWorktreesNameMeansOneOfThisRepositoryAndNeverItsMainCheckout(t *testing.T) {
+	w := newWorld(t)
+	orca := func(args ...string) delegatetest.Output {
+		return delegatetest.Parse(t, w.Terminal.Run(t, orcatest.Command{Args: slices.Concat([]string{"orca"}, args, []string{"--json"})})).Has(t, "ok", "true")
+	}
+	main := orca("worktree", "show", "--worktree", "path:"+w.Workspace).String("result.worktree.displayName")
+	other := filepath.Join(w.Home, "other")
+	gitIn(t, w.Home, "clone", w.Workspace, other)
+	repo := orca("repo", "add", "--path", other).String("result.repo.id")
+	foreign := orca("worktree", "create", "--repo", "id:"+repo, "--name", "review", "--no-parent").String("result.worktree.path")
+
+	w.Fails(t, 2, "worktree_is_main", "start", "first", "say Done", "--worktree", main)
+	ours := w.OK(t, "start", "first", "say Done", "--worktree", "review", "--wait").String("worktree.path")
+	if ours == foreign {
+		t.Errorf("it works in the other repository's %s", ours)
+	}
+	w.OK(t, "start", "second", "say Done", "--worktree", "review", "--wait").Has(t, "worktree.path", ours)
+}
