@@ -3,6 +3,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -78,7 +79,9 @@ func (s *server) use(ctx context.Context, request *sdk.CallToolRequest) (*sdk.Ca
 		s.answering.RLock()
 		context.AfterFunc(ctx, func() {
 			defer s.answering.RUnlock()
-			_ = plugin.Acknowledge(reply.Result) // unrecorded, it is only given again
+			if errors.Is(context.Cause(ctx), context.Canceled) { // any other cause is a host that hung up first
+				_ = plugin.Acknowledge(reply.Result) // unrecorded, it is only given again
+			}
 		})
 	}
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: reply.Text}}, IsError: reply.Failed}, nil
