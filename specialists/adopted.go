@@ -64,7 +64,7 @@ func (c *Coordinator) AdoptTerminal(ctx context.Context, handle, name string) (*
 // placeOfAgent goes by the program in front: Orca still recognises an agent that has exited.
 func (c *Coordinator) placeOfAgent(ctx context.Context, orca *orcaclient.Client, terminal orcaclient.Terminal) (Place, error) {
 	handle := terminal.Handle
-	if pane := terminal.PaneKey(); pane == c.Owner().Pane || pane == c.Getenv("ORCA_PANE_KEY") {
+	if pane := terminal.PaneKey(); orcaclient.SamePane(pane, c.Owner().Pane) || orcaclient.SamePane(pane, c.Getenv("ORCA_PANE_KEY")) {
 		return Place{}, problem.Input("adopt_own_pane", "%s is the tab that this command runs in; name another one", handle)
 	}
 	if orca.Transport() == orcaclient.CLI || !slices.Contains([]string{"", "local"}, terminal.HostID) {
@@ -90,7 +90,8 @@ func (c *Coordinator) adoptedBefore(terminal orcaclient.Terminal, name string) (
 	pane, handle := terminal.PaneKey(), terminal.Handle
 	history, err := c.History()
 	for _, d := range history {
-		here := d.Terminal() == handle || d.Launch.Claim != nil && d.Launch.Claim.Pane == pane || d.Place.Adopted != nil && d.Place.Adopted.Pane == pane
+		here := d.Terminal() == handle || d.Launch.Claim != nil && orcaclient.SamePane(d.Launch.Claim.Pane, pane) ||
+			d.Place.Adopted != nil && orcaclient.SamePane(d.Place.Adopted.Pane, pane)
 		switch {
 		case !here || d.State() == Exited:
 		case d.Place.Adopted != nil && c.owns(d) && d.Name == cmp.Or(name, d.Name):

@@ -3,7 +3,7 @@ package specialists
 import (
 	"slices"
 
-	"orca-delegate/specialists/runners"
+	"orca-delegate/surface/process"
 )
 
 // The tools through which an agent coordinates. Package plugin defines them; a launch must know their names.
@@ -17,15 +17,15 @@ const (
 func (c *Coordinator) AsAgent(agent, dir string, variables ...string) *Coordinator {
 	env := slices.Clone(c.Caller.Env)
 	for _, conversation := range conversationVariables {
-		env = runners.Unsetenv(env, conversation[1])
+		env = process.Unsetenv(env, conversation[1])
 	}
-	env = WithoutCallersModel(runners.Unsetenv(env, "PI_SESSION_FILE"))
+	env = WithoutCallersModel(process.Unsetenv(env, "PI_SESSION_FILE"))
 	return c.As(dir, slices.Concat(env, []string{"AI_AGENT=" + agent}, variables))
 }
 
 // WithoutCallersModel drops the variables from which a new specialist would take its coordinator's model and effort.
 func WithoutCallersModel(env []string) []string {
-	return runners.Unsetenv(env, "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL")
+	return process.Unsetenv(env, "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL")
 }
 
 // Release drops the connection to a paired Orca, for a process that makes a coordinator for each call.

@@ -140,7 +140,7 @@ func (c *Coordinator) closePane(ctx context.Context, orca *orcaclient.Client, d 
 		return nil
 	case err != nil:
 		return err
-	case terminal.PaneKey() == c.Owner().Pane:
+	case orcaclient.SamePane(terminal.PaneKey(), c.Owner().Pane):
 		return problem.Failed("close_own_pane", "%s has ended, and its pane stays open because this command runs in it", d.Name)
 	}
 	if err = orca.ClosePane(ctx, terminal.Handle); orcaclient.OutcomeOf(err) == orcaclient.Unknown {

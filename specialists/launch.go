@@ -14,7 +14,6 @@ import (
 	"orca-delegate/orcaclient"
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
-	"orca-delegate/specialists/runners"
 	"orca-delegate/surface/process"
 )
 
@@ -133,7 +132,7 @@ func (c *Coordinator) TaskEnvironment() []string {
 		return strings.HasPrefix(entry, "ORCA_") && !strings.HasPrefix(entry, "ORCA_DELEGATE_") || entry == "TERM_PROGRAM=Orca"
 	})
 	for _, agent := range conversationVariables {
-		env = runners.Unsetenv(env, agent[1])
+		env = process.Unsetenv(env, agent[1])
 	}
 	return env
 }

@@ -16,8 +16,8 @@ import (
 	"orca-delegate/receipts"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/config"
-	"orca-delegate/specialists/runners"
 	"orca-delegate/surface"
+	"orca-delegate/surface/process"
 )
 
 // SpecialistVariable holds a specialist's id in its agent's environment, so that its model need remember nothing.
@@ -104,7 +104,7 @@ func (c *Coordinator) configOf(checkout string) (config.Config, error) {
 }
 
 // Getenv reads the caller's environment.
-func (c *Coordinator) Getenv(name string) string { return runners.Getenv(c.Caller.Env, name) }
+func (c *Coordinator) Getenv(name string) string { return process.Getenv(c.Caller.Env, name) }
 
 // UserHome is the caller's home folder.
 func (c *Coordinator) UserHome() string {
@@ -166,14 +166,14 @@ var conversationVariables = [][2]string{{"pi", "PI_SESSION_ID"}, {"claude", "CLA
 
 func conversationOf(env []string) string {
 	for _, agent := range conversationVariables {
-		if id := runners.Getenv(env, agent[1]); id != "" {
+		if id := process.Getenv(env, agent[1]); id != "" {
 			return agent[0] + ":" + id
 		}
 	}
-	if id := runners.Getenv(env, "ORCA_AGENT_SESSION_ID"); id != "" { // one of Orca's chats, which has no pane
+	if id := process.Getenv(env, "ORCA_AGENT_SESSION_ID"); id != "" { // one of Orca's chats, which has no pane
 		return "chat:" + id
 	}
-	if id := runners.Getenv(env, SpecialistVariable); id != "" {
+	if id := process.Getenv(env, SpecialistVariable); id != "" {
 		return "specialist:" + id
 	}
 	return ""

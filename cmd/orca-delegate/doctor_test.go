@@ -13,7 +13,7 @@ import (
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
-	"orca-delegate/specialists/runners"
+	"orca-delegate/surface/process"
 )
 
 // wantChecks looks for checks, each given as "STATUS NAME" and perhaps ": " and a part of its detail or fix.
@@ -112,7 +112,7 @@ func TestDoctorStartsTheRunners(t *testing.T) {
 	const script = "#!/bin/sh\n: >\"$0.ran\"\necho 'this Node is too old' >&2\nexit 1\n"
 	w.WriteFile(t, filepath.Join(broken, "codex"), script)
 	unknown := w.WriteFile(t, filepath.Join(broken, "grok"), script)
-	caller := w.With("PATH=" + broken + ":" + runners.Getenv(w.Terminal.Env, "PATH"))
+	caller := w.With("PATH=" + broken + ":" + process.Getenv(w.Terminal.Env, "PATH"))
 	wantChecks(t, caller.OK(t, "doctor"), "ok runners: and starts", "note runners: too old", "ok runners: not started")
 	w.WriteFile(t, filepath.Join(broken, "pi"), script)
 	wantChecks(t, caller.Fails(t, 1, "unhealthy", "doctor"), "failed runners: too old")

@@ -215,7 +215,7 @@ func reportedByHand(ctx context.Context, orca *orcaclient.Client, self orcaclien
 		}
 		details := message.Details()
 		ours := details.ReportPath == reportPath
-		if details.DispatchID == a.Dispatch && details.Outcome != "" && !ours && (message.SenderPaneKey == self.PaneKey || message.From == self.Handle) {
+		if details.DispatchID == a.Dispatch && details.Outcome != "" && !ours && (orcaclient.SamePane(message.SenderPaneKey, self.PaneKey) || message.From == self.Handle) {
 			words = append(words, word(details.Outcome, message.Body, message.CreatedAt))
 		}
 	}

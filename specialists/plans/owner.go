@@ -12,7 +12,7 @@ import (
 	"orca-delegate/specialists"
 	"orca-delegate/specialists/config"
 	"orca-delegate/specialists/projects"
-	"orca-delegate/specialists/runners"
+	"orca-delegate/surface/process"
 )
 
 const terminalVariable = "ORCA_TERMINAL_HANDLE"
@@ -88,7 +88,7 @@ func (r *Run) asOwner() (*specialists.Coordinator, error) {
 	// The steps' models were settled at the start, so whoever restarts the drive must not lend its own.
 	caller.Env = specialists.WithoutCallersModel(caller.Env)
 	if r.c.Getenv(specialists.SpecialistVariable) != r.origin.Parent {
-		caller.Env = append(runners.Unsetenv(caller.Env, specialists.SpecialistVariable), specialists.SpecialistVariable+"="+r.origin.Parent)
+		caller.Env = append(process.Unsetenv(caller.Env, specialists.SpecialistVariable), specialists.SpecialistVariable+"="+r.origin.Parent)
 	}
 	if r.c.Getenv(terminalVariable) == "" { // without one, no drive is started for supervision
 		caller.Env = append(caller.Env, terminalVariable+"="+r.origin.Proof.Terminal)

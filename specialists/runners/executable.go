@@ -5,34 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"slices"
 	"strings"
 
 	"orca-delegate/receipts/problem"
+	"orca-delegate/surface/process"
 )
-
-// Getenv returns a variable of an environment. As in a child process, the last of several wins.
-func Getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if key, value, _ := strings.Cut(entry, "="); sameVariable(key, name) {
-			return value
-		}
-	}
-	return ""
-}
-
-// Unsetenv returns a copy of an environment without the named variables.
-func Unsetenv(env []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		key, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(names, func(name string) bool { return sameVariable(key, name) })
-	})
-}
-
-func sameVariable(a, b string) bool {
-	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
-}
 
 // LookPath finds an executable on the PATH of env, or fails with the problem runner_missing.
 // Relative PATH entries are skipped, so that a checkout cannot supply its own runner.
@@ -40,7 +17,7 @@ func LookPath(executable string, env []string) (string, error) {
 	candidates := []string{executable}
 	if filepath.Base(executable) == executable {
 		candidates = nil
-		for _, folder := range filepath.SplitList(Getenv(env, "PATH")) {
+		for _, folder := range filepath.SplitList(process.Getenv(env, "PATH")) {
 			if filepath.IsAbs(folder) {
 				candidates = append(candidates, filepath.Join(folder, executable))
 			}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"orca-delegate/orcaclient/orcatest"
-	"orca-delegate/specialists/runners"
+	"orca-delegate/surface/process"
 )
 
 // profile asks a question in the next tab once ~/prompt exists. The harness's own tabs get past it.
@@ -140,13 +140,13 @@ func (c *caller) strike(s *story) bool {
 		if len(found) == 0 {
 			return false
 		}
-		closing := orcatest.Command{Args: []string{"orca", "terminal", "close", "--terminal", runners.Getenv(found[0].env, "ORCA_TERMINAL_HANDLE")}}
+		closing := orcatest.Command{Args: []string{"orca", "terminal", "close", "--terminal", process.Getenv(found[0].env, "ORCA_TERMINAL_HANDLE")}}
 		closed := c.tab.Load().Run(c.t, closing)
 		// Orca answers tab_not_found after it has closed the terminal.
 		return closed.Exit == 0 || strings.Contains(closed.Stdout+closed.Stderr, "tab_not_found")
 	case killDrive:
 		pane := c.tab.Load().Getenv("ORCA_PANE_KEY")
-		return kill(slices.DeleteFunc(c.table.scan(), func(m member) bool { return m.role != "drive" || runners.Getenv(m.env, "ORCA_PANE_KEY") != pane }))
+		return kill(slices.DeleteFunc(c.table.scan(), func(m member) bool { return m.role != "drive" || process.Getenv(m.env, "ORCA_PANE_KEY") != pane }))
 	case trapCancel:
 		if !c.byHand {
 			c.call("cancel", c.lane.name)

@@ -12,7 +12,6 @@ import (
 
 	"orca-delegate/receipts"
 	"orca-delegate/specialists"
-	"orca-delegate/specialists/runners"
 	"orca-delegate/surface/process"
 )
 
@@ -84,13 +83,13 @@ func (t *table) describe(pid int, firstSeen time.Time) member {
 	}
 	m.env, _ = process.Environment(pid)
 	chain, _ := process.Ancestors(pid)
-	if runners.Getenv(m.env, "HOME") != t.home || len(chain) < 2 {
+	if process.Getenv(m.env, "HOME") != t.home || len(chain) < 2 {
 		return m
 	}
 	m.ID, m.parent = chain[0].ID, chain[0].Parent
 	switch {
 	case strings.HasSuffix(args[0], "pi"):
-		m.role, m.specialist = "agent", runners.Getenv(m.env, specialists.SpecialistVariable)
+		m.role, m.specialist = "agent", process.Getenv(m.env, specialists.SpecialistVariable)
 	case len(args) > 1 && args[1] == "host":
 		m.role, m.launch = "host", args[len(args)-1]
 		m.specialist, _, _ = strings.Cut(m.launch, ".")

@@ -88,7 +88,9 @@ func inTab(b *testing.B, w *delegatetest.World, args ...string) func(word string
 }
 
 func start(b *testing.B, w *delegatetest.World, flags ...string) func(word string) time.Time {
-	return func(word string) time.Time { return w.OK(b, append([]string{"start", word, word}, flags...)...).Started }
+	return func(word string) time.Time {
+		return w.OK(b, append([]string{"start", word, word}, flags...)...).Started
+	}
 }
 
 func BenchmarkLaunch(b *testing.B) {

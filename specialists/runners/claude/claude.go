@@ -16,6 +16,7 @@ import (
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/turns"
+	"orca-delegate/surface/process"
 )
 
 const (
@@ -53,7 +54,7 @@ func (r runner) Open(launch runners.Launch, observe func(runners.Event)) (runner
 		return nil, err
 	}
 	// A Claude Code that inherits these takes itself for another one's child, and saves no transcript.
-	launch.Env = runners.Unsetenv(launch.Env, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+	launch.Env = process.Unsetenv(launch.Env, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
 		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_EFFORT", "CLAUDE_PID")
 	return turns.Open(r, launch, observe, func(*turns.Session) turns.Agent { return &agent{} })
 }

@@ -11,6 +11,7 @@ import (
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/turns"
+	"orca-delegate/surface/process"
 )
 
 const executable = "codex"
@@ -49,7 +50,7 @@ func (r runner) Open(launch runners.Launch, observe func(runners.Event)) (runner
 	if err := checkObservable(launch); err != nil {
 		return nil, err
 	}
-	launch.Env = runners.Unsetenv(launch.Env, "CODEX_THREAD_ID", "CODEX_SESSION_ID")
+	launch.Env = process.Unsetenv(launch.Env, "CODEX_THREAD_ID", "CODEX_SESSION_ID")
 	return turns.Open(r, launch, observe, func(*turns.Session) turns.Agent { return &agent{} })
 }
 

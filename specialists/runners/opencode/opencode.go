@@ -20,6 +20,7 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/turns"
+	"orca-delegate/surface/process"
 )
 
 const (
@@ -127,7 +128,7 @@ func (a *agent) Finish(b *turns.Book, exit runners.Exit) {
 // configuration adds the plugin and the charter to what the user keeps in the variable.
 func configuration(launch runners.Launch) (object, error) {
 	config := object{}
-	if own := runners.Getenv(launch.Env, configVariable); own != "" && !strings.Contains(own, pluginName) {
+	if own := process.Getenv(launch.Env, configVariable); own != "" && !strings.Contains(own, pluginName) {
 		if err := json.Unmarshal([]byte(own), &config); err != nil || config == nil {
 			return nil, fmt.Errorf("%s is not a plain JSON object; correct it or unset it", configVariable)
 		}

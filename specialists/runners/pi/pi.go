@@ -12,6 +12,7 @@ import (
 
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/runners"
+	"orca-delegate/surface/process"
 )
 
 const executable = "pi"
@@ -77,16 +78,16 @@ func arguments(launch runners.Launch) ([]string, error) {
 
 // Parent describes the Pi whose shell tool started this process. Everything is empty if there is none.
 func Parent(env []string) (conversation runners.Conversation, model, effort string) {
-	conversation.ID = runners.Getenv(env, "PI_SESSION_ID")
-	conversation.Transcript = runners.Getenv(env, "PI_SESSION_FILE")
-	if provider, id := runners.Getenv(env, "PI_PROVIDER"), runners.Getenv(env, "PI_MODEL"); provider != "" && id != "" {
+	conversation.ID = process.Getenv(env, "PI_SESSION_ID")
+	conversation.Transcript = process.Getenv(env, "PI_SESSION_FILE")
+	if provider, id := process.Getenv(env, "PI_PROVIDER"), process.Getenv(env, "PI_MODEL"); provider != "" && id != "" {
 		model = provider + "/" + id
 	}
-	return conversation, model, runners.Getenv(env, "PI_REASONING_LEVEL")
+	return conversation, model, process.Getenv(env, "PI_REASONING_LEVEL")
 }
 
 // withoutParent drops what identifies another Pi. One that inherits ORCA_PI_STATUS_OWNED tells Orca nothing.
 func withoutParent(env []string) []string {
-	return runners.Unsetenv(env,
+	return process.Unsetenv(env,
 		"PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", "ORCA_PI_STATUS_OWNED")
 }

@@ -11,6 +11,7 @@ import (
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/pi/wire"
+	"orca-delegate/surface/process"
 )
 
 // serveRequest answers a guard or a tool call, which may take long, in the background.
@@ -57,7 +58,7 @@ func expandPath(path string, launch runners.Launch) (string, error) {
 	if runtime.GOOS == "windows" {
 		homeVariable = "USERPROFILE"
 	}
-	switch home := runners.Getenv(launch.Env, homeVariable); {
+	switch home := process.Getenv(launch.Env, homeVariable); {
 	case path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/"):
 		if home == "" {
 			return "", fmt.Errorf("cannot expand %q without %s; give the whole path", path, homeVariable)

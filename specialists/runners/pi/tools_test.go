@@ -14,6 +14,7 @@ import (
 
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/runners/modeltest"
+	"orca-delegate/surface/process"
 )
 
 var finishTool = runners.Tool{
@@ -69,7 +70,7 @@ func TestLaunchToolsAreServedAndCancelled(t *testing.T) {
 		if conversation, model, effort := Parent(env); conversation != ready.Conversation || model != deep || effort != "medium" {
 			t.Errorf("Parent = %+v, %q, %q", conversation, model, effort)
 		}
-		if runners.Getenv(env, "ORCA_PI_STATUS_OWNED") != "" {
+		if process.Getenv(env, "ORCA_PI_STATUS_OWNED") != "" {
 			t.Error("the child inherited another Pi's identity")
 		}
 		s.begin("finish slow")

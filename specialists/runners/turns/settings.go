@@ -9,20 +9,21 @@ import (
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/runners"
 	"orca-delegate/specialists/textfile"
+	"orca-delegate/surface/process"
 )
 
 const largestSettings = 16 << 20
 
 // SettingsFolder is the folder that a variable names, or else the one of that name in the user's home.
 func SettingsFolder(launch runners.Launch, variable, name string) string {
-	home := cmp.Or(runners.Getenv(launch.Env, "HOME"), runners.Getenv(launch.Env, "USERPROFILE"))
-	return cmp.Or(runners.Getenv(launch.Env, variable), filepath.Join(home, name))
+	home := cmp.Or(process.Getenv(launch.Env, "HOME"), process.Getenv(launch.Env, "USERPROFILE"))
+	return cmp.Or(process.Getenv(launch.Env, variable), filepath.Join(home, name))
 }
 
 // RefuseVariables fails if one of the variables is on. They are those under which an agent runs unseen.
 func RefuseVariables(runner string, launch runners.Launch, variables ...string) error {
 	for _, name := range variables {
-		if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(runners.Getenv(launch.Env, name))) {
+		if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(process.Getenv(launch.Env, name))) {
 			return unseen(runner, "the variable "+name)
 		}
 	}
