@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,6 +51,26 @@ func TestALoginScreenIsAQuestionAndGetsNoKeys(t *testing.T) {
 	w.Tab(blocked.String("terminal")).WaitForText(t, "Sign in")
 	if wantPrompts(t, w); !w.Real && w.Log(t).Typed("") != "" {
 		t.Errorf("the screen got %q", w.Log(t).Typed(""))
+	}
+}
+
+func TestAnUpdateScreenGetsNoKeysAndTheBriefFollowsItOnce(t *testing.T) {
+	t.Parallel() // it mostly waits
+	wrappers := t.TempDir()
+	w := delegatetest.New(t, delegatetest.Options{Runners: []string{"codex"}, Options: orcatest.Options{Path: []string{wrappers}}})
+	modeltest.Trust(t, w.Home, w.Workspace)
+	w.WriteFile(t, filepath.Join(wrappers, "codex"), fmt.Sprintf(
+		"#!/bin/sh\nprintf 'Update now? '\nread answer\n[ \"$answer\" = later ] && PATH=%q exec codex \"$@\"\n",
+		strings.Join(append(modeltest.Require(t, "codex"), "/usr/bin", "/bin"), ":")))
+	start := []string{"start", "scout", "say Mapped", "--runner", "codex", "--wait"}
+	tab := w.Tab(w.Fails(t, 3, "waiting_for_person", start...).Has(t, "message", "~update").String("terminal"))
+	tab.WaitForText(t, "Update now?")
+	wantPrompts(t, w)
+	tab.Type(t, "later\r") // any key before these would spoil the answer
+	w.AwaitState(t, "scout", "idle")
+	w.OK(t, start...).Has(t, "replayed", "true", "terminal", tab.Handle, "report.text", "Mapped")
+	if len(w.Prompts()) != 1 {
+		t.Errorf("prompts: %q", w.Prompts())
 	}
 }
 
