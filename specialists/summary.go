@@ -2,6 +2,7 @@ package specialists
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"orca-delegate/specialists/runners"
@@ -41,6 +42,19 @@ type Summary struct {
 
 // NeedsSomeone reports whether the specialist cannot go on until somebody answers or looks.
 func (s Summary) NeedsSomeone() bool { return s.Question != "" || s.State == Unknown }
+
+// Phase is the state in words for a live view, where only a brief that the agent has begun is "working".
+func (s Summary) Phase() string {
+	switch {
+	case s.State != Working && s.State != Starting:
+		return strings.ReplaceAll(string(s.State), "_", " ")
+	case s.Behind:
+		return "queued"
+	case s.Unstarted:
+		return string(Starting)
+	}
+	return string(s.State)
+}
 
 // Summarize describes a specialist.
 func (c *Coordinator) Summarize(d *Dossier) Summary {

@@ -127,7 +127,7 @@ func reportProgress(ctx context.Context, request *sdk.CallToolRequest, call *plu
 	call.Progress = func(awaited []specialists.Summary) {
 		states := make([]string, len(awaited))
 		for i, s := range awaited {
-			states[i] = fmt.Sprintf("%s: %s, %s", s.Name, s.State, plugin.Elapsed(s.Seconds))
+			states[i] = fmt.Sprintf("%s: %s, %s", s.Name, s.Phase(), plugin.Elapsed(s.Seconds))
 		}
 		send(strings.Join(states, "; "), progressEvery)
 	}

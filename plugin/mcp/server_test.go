@@ -115,6 +115,25 @@ func TestWaitSendsProgressAndEndsBeforeTheHostsTimeout(t *testing.T) {
 	patient.call("wait", nil, false, "every ending has been delivered")
 }
 
+func TestProgressSaysQueuedWhileAPersonHasTheAgent(t *testing.T) {
+	w, progress := delegatetest.New(t, delegatetest.Options{}), make(chan string, 100)
+	owner := w.With("CODEX_THREAD_ID=one")
+	w.Tab(owner.OK(t, "start", "scout", "say Ready", "--wait").String("terminal")).Type(t, "hold gate\r")
+	owner.AwaitState(t, "scout", "working")
+	owner.OK(t, "send", "scout", "say Next").Has(t, "status", "queued")
+	connect(t, w, &sdk.ClientOptions{ProgressNotificationHandler: func(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
+		progress <- request.Params.Message
+	}}, "--patience", "1s").call("wait", nil, false, "still at work")
+	select {
+	case message := <-progress:
+		if !strings.HasPrefix(message, "scout: queued") {
+			t.Errorf("the progress is %q", message)
+		}
+	case <-time.After(time.Minute):
+		t.Fatal("no progress came")
+	}
+}
+
 func TestThreadOwnsItsSpecialists(t *testing.T) {
 	w := delegatetest.New(t, delegatetest.Options{})
 	first := connect(t, w, nil)

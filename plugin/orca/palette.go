@@ -36,7 +36,7 @@ func list(c *specialists.Coordinator, orca host) error {
 	}
 	var lines []string
 	for _, d := range slices.Concat(waiting, others) {
-		lines = append(lines, named(d)+": "+strings.ReplaceAll(string(d.State()), "_", " "))
+		lines = append(lines, named(d)+": "+c.Summarize(d).Phase())
 	}
 	return orca.notify(fmt.Sprintf("Specialists: %d, waiting: %d", len(lines), len(waiting)), strings.Join(lines, "\n"))
 }

@@ -32,6 +32,8 @@ func lookOf(s specialists.Summary) look {
 	switch {
 	case s.Question != "":
 		return look{3, "?", "warning"}
+	case s.Unstarted:
+		return look{2, "○", "accent"}
 	case s.Ending == "":
 		return look{2, "●", "accent"}
 	case s.Ending != runners.Completed:
@@ -55,9 +57,8 @@ func widget(all []specialists.Summary) []row {
 		if !found {
 			model = cmp.Or(s.Model, s.Runner)
 		}
-		state := strings.ReplaceAll(string(s.State), "_", " ")
 		note := cmp.Or(plugin.Note(s), strings.Join(s.Tools, ", "))
-		_, _ = fmt.Fprintf(columns, "%s %s\v%s\v%s\v%s\v%s\v%s\n", lookOf(s).mark, s.Name, state, plugin.Elapsed(s.Seconds),
+		_, _ = fmt.Fprintf(columns, "%s %s\v%s\v%s\v%s\v%s\v%s\n", lookOf(s).mark, s.Name, s.Phase(), plugin.Elapsed(s.Seconds),
 			textfile.OneLine(model, 30), plugin.Cost(s.Usage.Cost), textfile.OneLine(note, 200)) // a Builder cannot fail
 	}
 	_ = columns.Flush()

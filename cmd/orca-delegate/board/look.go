@@ -58,10 +58,8 @@ func lookOf(s specialists.Summary) look {
 		return look{needsPerson, urgent, "!", "unknown"}
 	case s.NeedsSomeone():
 		return look{needsPerson, urgent, "!", "needs you"}
-	case s.Behind:
-		return look{atWork, busy, "○", "queued"}
 	case s.State == specialists.Starting, s.Unstarted:
-		return look{atWork, busy, "○", "starting"}
+		return look{atWork, busy, "○", s.Phase()}
 	case s.State == specialists.Working:
 		return look{atWork, busy, "●", "working"}
 	}
