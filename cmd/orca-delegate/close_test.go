@@ -1,6 +1,8 @@
 package main_test
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
@@ -31,4 +33,42 @@ func TestCloseIdleSparesWorkOpenPlansAndOtherOwners(t *testing.T) {
 	for _, args := range [][]string{{"close"}, {"close", "theirs", "--idle"}, {"close", "--idle", "--discard"}} {
 		w.Fails(t, 2, "usage", args...)
 	}
+}
+
+func TestCleaningUpAfterAPlanKeepsUnsavedWorkAndEveryReport(t *testing.T) {
+	const mess = "git -c user.name=Test -c user.email=test@example.com commit --allow-empty -m unpushed && echo edited >tracked.txt && echo mine >note.md"
+	w := newPlanWorld(t, func(r modeltest.Request, step string, _ int) stepTurn {
+		return map[string]stepTurn{"one": {calls: []modeltest.Reply{r.Shell(mess)}}}[step]
+	})
+	w.WriteFile(t, "tracked.txt", "original")
+	gitIn(t, w.Workspace, "add", ".")
+	gitIn(t, w.Workspace, "commit", "-m", "tracked")
+	lane := func(name string) string {
+		return w.OK(t, "start", name, "look", "--role", "scout", "--worktree", name, "--wait").String("worktree.path")
+	}
+	research, tidy := lane("research"), lane("tidy")
+
+	// The steps of a plan work where it is run, here in the worktree that was made for a scout.
+	run := w.Dir(research).OK(t, "plan", "run", "--plan", twoSteps, "--target", "task").Has(t, "state", "accepted")
+	step := run.String("steps.0.specialist")
+	w.OK(t, "close", "research").Has(t, "kept_worktree", research, "kept_because", "~another specialist")
+	w.OK(t, "close", "--idle").Has(t, "closed.#", "3", "closed", `~"removed_worktree":"`+tidy)
+	w.OK(t, "close", "research").Has(t, "kept_because", "~--discard", "unsaved", "~note.md", "unsaved", "~tracked.txt", "unsaved", "~unpushed")
+	if contentOf(t, filepath.Join(research, "note.md")) != "mine\n" {
+		t.Error("the note has changed")
+	}
+
+	w.OK(t, "close", "research", "--discard").Has(t, "removed_worktree", research)
+	w.OK(t, "report", step).Has(t, "text", "~Report of one")
+	if !strings.Contains(contentOf(t, run.String("report")), "Summary of one") {
+		t.Error("the plan's report lacks its first step")
+	}
+	wantTabs(t, w.World, 1)
+}
+
+func TestCloseIdleKeepsAWorktreeWithUnsavedWorkAndListsIt(t *testing.T) {
+	w := newWorld(t)
+	path := w.OK(t, "start", "scout", "sh echo mine >note.md", "--role", "scout", "--worktree", "research", "--wait").String("worktree.path")
+	w.OK(t, "close", "--idle").Has(t, "closed.0.kept_worktree", path, "closed.0.unsaved", "~note.md")
+	w.OK(t, "close", "scout", "--discard").Has(t, "removed_worktree", path)
 }
