@@ -27,6 +27,9 @@ func (d *Dossier) Draft(a *Assignment, turn runners.Turn) reports.Draft {
 	if turn.Cut {
 		draft.Gaps = append(draft.Gaps, reports.Gap{Kind: reports.GapCut, Detail: "the answer hit the model's output limit"})
 	}
+	if turn.Shared {
+		draft.Gaps = append(draft.Gaps, reports.Gap{Kind: reports.GapConflict, Detail: "a second process has worked in this conversation, and the specialist saw none of that; end the other one"})
+	}
 	if a.Started != nil && a.Started.Delivery == runners.Altered {
 		draft.Gaps = append(draft.Gaps, reports.Gap{Kind: reports.GapAmbiguous, Detail: "the runner recorded another text than the brief"})
 	}

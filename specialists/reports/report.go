@@ -87,6 +87,7 @@ const (
 	GapCut       = "cut"       // the answer stops early, as at the model's output limit
 	GapAmbiguous = "ambiguous" // it is unclear which answer or status counts
 	GapAltered   = "altered"   // a stored file no longer matches its digest
+	GapConflict  = "conflict"  // another process works in the same conversation
 )
 
 // Preview returns the report with at most limit bytes of the answer in Text, followed by

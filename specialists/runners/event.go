@@ -116,6 +116,7 @@ type Turn struct {
 	Earlier       []string // the assistant's earlier text; a user's words start with "[User interjected] "
 	Error         string   // why it failed or exited
 	Cut           bool     // the answer hit the model's output limit
+	Shared        bool     // another process answered in the conversation, in this turn or since the last
 	Model, Effort string   // empty when not observed
 	Usage         Usage
 }

@@ -93,6 +93,7 @@ type cursor struct {
 	position int64
 	ahead    []wire.Entry // read, but later than the notice in hand
 	reached  string       // the last leaf that was found in the file
+	shared   bool         // another Pi has answered in the file
 }
 
 func cursorAtEnd(path string) cursor {
@@ -102,14 +103,43 @@ func cursorAtEnd(path string) cursor {
 	return cursor{path: path} // Pi creates the file with the first message
 }
 
-// through returns the new entries up to leaf. Pi may have written more since it named that leaf.
+// skipTo moves past what the file holds, before a turn that goes on from the state's leaf.
+func (c *cursor) skipTo(state wire.State) {
+	shared := c.path == state.Conversation.Transcript && slices.ContainsFunc(c.rest(), isAnswer)
+	*c = cursorAtEnd(state.Conversation.Transcript)
+	c.reached, c.shared = state.Leaf, shared
+}
+
+func isAnswer(entry wire.Entry) bool { return entry.Message.Role == "assistant" }
+
+// through returns the new entries that lead to leaf. Pi may have written more since it named that leaf.
 func (c *cursor) through(leaf string) []wire.Entry {
 	entries := c.rest()
 	count := slices.IndexFunc(entries, func(entry wire.Entry) bool { return entry.ID == leaf }) + 1
-	if c.ahead = entries[count:]; count > 0 {
-		c.reached = leaf
+	if c.ahead = entries[count:]; count == 0 {
+		return nil
 	}
-	return entries[:count]
+	own := c.branch(entries[:count], leaf)
+	c.reached = leaf
+	return own
+}
+
+// branch leaves out what a second Pi wrote. Pi does not lock its file, and each process extends a branch of its own.
+func (c *cursor) branch(entries []wire.Entry, leaf string) (own []wire.Entry) {
+	shared := false
+	for _, entry := range slices.Backward(entries) {
+		if entry.ID == leaf {
+			own, leaf = append(own, entry), entry.ParentID
+		} else {
+			shared = shared || isAnswer(entry)
+		}
+	}
+	if leaf != c.reached && leaf != "" { // an unreadable line broke the chain, so no entry is known to be foreign
+		return entries
+	}
+	c.shared = c.shared || shared
+	slices.Reverse(own)
+	return own
 }
 
 // rest returns every new entry.

@@ -84,7 +84,7 @@ func (s *session) advanceTurn(free bool) {
 	case t.stopped:
 	case free && !t.sent:
 		t.sent, s.aside, s.givenUp = true, nil, nil
-		s.transcript = cursorAtEnd(s.state.Conversation.Transcript)
+		s.transcript.skipTo(s.state)
 		s.letStart()
 		s.send(wire.Command{Type: wire.Prompt, ID: s.state.Conversation.ID, Text: t.prompt.Text()})
 		s.expectStart(t)
@@ -218,6 +218,8 @@ func (s *session) onSettled(aborted bool) {
 		s.send(wire.Command{Type: wire.Probe})
 	case t != nil && t.started:
 		s.endSettled(false)
+	case t == nil || !t.sent: // the user's round, which must not pass for another process's
+		s.transcript = cursorAtEnd(s.state.Conversation.Transcript)
 	}
 }
 
@@ -257,6 +259,7 @@ func (s *session) end(result runners.Turn) {
 	if s.turn.cancelled {
 		result.Ending, result.Error = runners.Cancelled, ""
 	}
+	result.Shared = s.turn.started && s.transcript.shared
 	s.turn.stopExpecting()
 	s.turn = nil
 	s.observe(runners.Ended{Turn: result})
