@@ -64,7 +64,7 @@ func TestGraph(t *testing.T) {
 func TestAPlanShowsItsQuestionAndHowToAnswer(t *testing.T) {
 	wantLines(t, planLines([]plans.Status{{Name: "ship", State: plans.Asking, Steps: []plans.StepStatus{
 		{ID: "build", State: plans.Accepted, Attempts: 2, Summary: "cached\x1b"},
-		{ID: "sign", Needs: []string{"build"}, State: plans.Asking, Question: "Is it good?", Next: []string{"orca-delegate", "plan", "answer"}},
+		{ID: "sign", Needs: []string{"build"}, State: plans.Asking, Question: "plan ship: Is it good?\nIts report: report.md", Next: []string{"orca-delegate", "plan", "answer"}},
 	}}}, 80), `
    plan ship  asks  1 of 2 steps done
    ? Is it good?

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -35,7 +36,8 @@ func planLines(list []plans.Status, width int) (lines []string) {
 		var questions []string
 		for _, step := range p.Steps {
 			if step.Question != "" && step.State != plans.Running { // a running step's is shown with its specialist
-				question := plugin.ProblemText(&problem.Problem{Message: textfile.OneLine(step.Question, 200), Next: step.Next})
+				gist, _, _ := strings.Cut(strings.TrimPrefix(step.Question, "plan "+p.Name+": "), "\n") // the page for answering has the rest
+				question := plugin.ProblemText(&problem.Problem{Message: textfile.OneLine(gist, 200), Next: step.Next})
 				questions = append(questions, indent(urgent.paint("   ? "), "     ", wrap(textfile.Printable(question), width-6))...)
 			}
 		}
