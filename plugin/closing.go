@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -44,7 +45,8 @@ func (r closeResult) Text() string {
 }
 
 type closedIdle struct {
-	Closed []*specialists.Closed `json:"closed"`
+	Closed  []*specialists.Closed `json:"closed"`
+	InPlans []string              `json:"in_plans,omitempty"`
 }
 
 func closeIdle(ctx context.Context, call *Call) (Result, error) {
@@ -52,12 +54,14 @@ func closeIdle(ctx context.Context, call *Call) (Result, error) {
 	if len(closed) == 0 && err != nil {
 		return nil, err
 	}
-	return closedIdle{append([]*specialists.Closed{}, closed...)}, err
+	inPlans, listErr := call.IdleInPlans()
+	return closedIdle{append([]*specialists.Closed{}, closed...), inPlans}, cmp.Or(err, listErr)
 }
 
 func (r closedIdle) Text() string {
-	if len(r.Closed) == 0 {
-		return "you have no idle specialist to close"
+	lines := describe(r.Closed, func(c *specialists.Closed) string { return strings.TrimSpace(closeResult{c}.Text()) })
+	if len(r.InPlans) > 0 {
+		lines = append(lines, "left for a plan that is still open: "+strings.Join(r.InPlans, ", "))
 	}
-	return strings.Join(describe(r.Closed, func(c *specialists.Closed) string { return strings.TrimSpace(closeResult{c}.Text()) }), "\n")
+	return cmp.Or(strings.Join(lines, "\n"), "you have no idle specialist to close")
 }

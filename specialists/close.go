@@ -82,7 +82,22 @@ func (c *Coordinator) CloseIdle(ctx context.Context) (closed []*Closed, failure 
 }
 
 func (c *Coordinator) spare(d *Dossier) bool {
-	return c.owns(d) && d.State() == Idle && !slices.ContainsFunc(d.Current, func(a *Assignment) bool { return c.errandOpen(a.Terms.Errand) })
+	return c.owns(d) && d.State() == Idle && !c.inOpenPlan(d)
+}
+
+func (c *Coordinator) inOpenPlan(d *Dossier) bool {
+	return slices.ContainsFunc(d.Current, func(a *Assignment) bool { return c.errandOpen(a.Terms.Errand) })
+}
+
+// IdleInPlans names the idle specialists of the caller's that CloseIdle leaves.
+func (c *Coordinator) IdleInPlans() (names []string, err error) {
+	roster, err := c.Roster()
+	for _, d := range roster {
+		if c.owns(d) && d.State() == Idle && c.inOpenPlan(d) {
+			names = append(names, d.Name)
+		}
+	}
+	return names, err
 }
 
 // closeSubject makes an approval lapse when the specialist gets more work.

@@ -19,7 +19,10 @@ func TestCloseIdleSparesWorkOpenPlansAndOtherOwners(t *testing.T) {
 	agent.OK(t, "start", "task", "look", "--target", "task", "--wait")
 	run := agent.Begin(t, "plan", "run", "--plan", twoSteps)
 	awaitPrompt(t, w.World, "Step two")
-	agent.OK(t, "close", "--idle").Has(t, "closed.#", "1", "closed.0.specialist", "task")
+	agent.OK(t, "close", "--idle").Has(t, "closed.#", "1", "closed.0.specialist", "task", "in_plans.#", "1")
+	if said := agent.Plain(t, "close", "--idle").Stdout; !strings.HasPrefix(said, "left for a plan that is still open: one-") {
+		t.Errorf("close --idle says %q", said)
+	}
 	wantTabs(t, w.World, 4)
 
 	close(release)
@@ -71,4 +74,15 @@ func TestCloseIdleKeepsAWorktreeWithUnsavedWorkAndListsIt(t *testing.T) {
 	path := w.OK(t, "start", "scout", "sh echo mine >note.md", "--role", "scout", "--worktree", "research", "--wait").String("worktree.path")
 	w.OK(t, "close", "--idle").Has(t, "closed.0.kept_worktree", path, "closed.0.unsaved", "~note.md")
 	w.OK(t, "close", "scout", "--discard").Has(t, "removed_worktree", path)
+}
+
+func TestAPlanThatWasToldToStopIsNotCalledRunning(t *testing.T) {
+	w := newPlanWorld(t, func(modeltest.Request, string, int) stepTurn { return stepTurn{hold: make(chan struct{})} })
+	run := w.Begin(t, "plan", "run", "--plan", twoSteps)
+	awaitPrompt(t, w.World, "Step one")
+	if said := w.Plain(t, "plan", "answer", "two", "stop").Stdout; !strings.Contains(said, "): stopp") { // stopping, or already stopped
+		t.Errorf("plan answer says %q", said)
+	}
+	delegatetest.Parse(t, run.Wait(t)).Has(t, "code", "plan_stopped")
+	w.OK(t, "close", "--idle").Has(t, "closed.#", "1", "in_plans", "")
 }

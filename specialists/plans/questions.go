@@ -58,7 +58,7 @@ func (m *machine) askOf(decider problem.Decider, s, about *step, likely, code, f
 func (m *machine) askToDo(s *step) {
 	work := s.byHand()
 	for _, input := range m.inputs(s) {
-		work += fmt.Sprintf("\n%s: %s %s (%s)", input.ID, cmp.Or(input.last.Verdict, input.last.Status), input.last.Summary, input.last.Report)
+		work += fmt.Sprintf("\n%s (%s): %s\n  %s", input.ID, cmp.Or(input.last.Verdict, input.last.Status), input.last.Summary, input.last.Report)
 	}
 	if s.By == byCoordinator {
 		m.ask(s, m.subject(s), Accept, codeGate, "is yours: %s", work)

@@ -28,7 +28,8 @@ type Status struct {
 	Report  string       `json:"report,omitempty"` // the final report, with each step's handoff
 	Diff    string       `json:"diff,omitempty"`   // of the whole run
 
-	fault string
+	fault    string
+	stopping bool // told to stop, with turns still to cancel
 }
 
 // StepStatus is one step of a run.
@@ -56,6 +57,8 @@ func (r *Run) Status() Status {
 	switch {
 	case m.over() && m.stopped:
 		status.State = Stopped
+	case m.stopped:
+		status.stopping = true
 	case m.finished:
 		status.State = Accepted
 	case len(m.questions()) > 0:
@@ -136,7 +139,11 @@ func (s Status) Done() (done int) {
 
 // Text is the status for a reader, with long lists cut.
 func (s Status) Text() string {
-	lines := []string{fmt.Sprintf("plan %s (run %s): %s", s.Name, s.ID, s.State), stepTable(s.Steps[:min(len(s.Steps), shownRows)])}
+	state := string(s.State)
+	if s.stopping {
+		state = "stopping"
+	}
+	lines := []string{fmt.Sprintf("plan %s (run %s): %s", s.Name, s.ID, state), stepTable(s.Steps[:min(len(s.Steps), shownRows)])}
 	add := func(label, value string) {
 		if value != "" {
 			lines = append(lines, label+value)
