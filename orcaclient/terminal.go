@@ -22,7 +22,8 @@ type Terminal struct {
 	Title        string     `json:"title"`
 	Preview      string     `json:"preview"`
 	Connected    bool       `json:"connected"`
-	AgentWait    *AgentWait `json:"agentWait"` // set by ShowTerminal when a person is needed
+	LastOutputAt int64      `json:"lastOutputAt"` // in Unix milliseconds
+	AgentWait    *AgentWait `json:"agentWait"`    // set by ShowTerminal when a person is needed
 }
 
 // AgentWait says why an agent waits for a person.

@@ -69,6 +69,7 @@ type Worktree struct {
 	Base    string `json:"base"`
 	Omitted bool   `json:"omitted_edits,omitempty"` // the coordinator had uncommitted work, which is not in it
 	Request string `json:"request,omitempty"`       // journaled before we make it; empty if it was there already
+	Shell   string `json:"shell,omitempty"`         // the pane that Orca opened with it
 }
 
 // Launch is one life of a specialist's host. It has the number of the assignment that called for it.

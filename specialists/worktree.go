@@ -5,12 +5,16 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"orca-delegate/orcaclient"
 	"orca-delegate/receipts/problem"
 	"orca-delegate/specialists/reports"
 	"orca-delegate/surface"
 )
+
+// promptGrace is how long after our own tab has started its shell an older one may still be printing its prompt.
+const promptGrace = 2 * time.Second
 
 // planWorktree bases a worktree on the caller's commit, not on the repository's default branch.
 func planWorktree(ctx context.Context, name, checkout string) (*Worktree, error) {
@@ -44,6 +48,9 @@ func makeWorktree(ctx context.Context, orca *orcaclient.Client, d *Dossier) erro
 		made, err = orca.CreateWorktree(ctx, orcaclient.CreateWorktreeRequest{RequestID: planned.Request, Repo: "id:" + repo, Name: planned.Name, Base: planned.Base})
 		if err != nil {
 			return err
+		}
+		if list, _ := orca.ListTerminals(ctx, "id:"+made.ID); len(list.Terminals) == 1 { // unknown, it counts as somebody's
+			planned.Shell = list.Terminals[0].PaneKey()
 		}
 	}
 	planned.Path = surface.Checkout(made.Path)
@@ -90,6 +97,15 @@ func unsavedWork(ctx context.Context, path string) ([]string, error) {
 	return append(files, commits...), err
 }
 
+// unusedShell reports whether a terminal is the one that Orca opened with the worktree, and has been silent since.
+func (d *Dossier) unusedShell(t orcaclient.Terminal) bool {
+	if !orcaclient.SamePane(d.Place.Worktree.Shell, t.PaneKey()) {
+		return false
+	}
+	first, err := d.LaunchLog(1).Read()
+	return err == nil && first.Claim != nil && t.LastOutputAt != 0 && time.UnixMilli(t.LastOutputAt).Before(first.Claim.At.Add(promptGrace))
+}
+
 // removeWorktree keeps a worktree that anybody else uses, since Orca would close their terminals with it.
 func (c *Coordinator) removeWorktree(ctx context.Context, orca *orcaclient.Client, d *Dossier, discard bool, result *Closed) error {
 	selector := "id:" + d.Place.Workspace
@@ -105,7 +121,7 @@ func (c *Coordinator) removeWorktree(ctx context.Context, orca *orcaclient.Clien
 		return problem.Failed("worktree_unreadable", "cannot tell whether %s holds unsaved work (%w), so it was kept", d.Place.Checkout, err)
 	}
 	inUse := slices.ContainsFunc(list.Terminals, func(t orcaclient.Terminal) bool {
-		return t.Connected && (d.Launch.Claim == nil || !orcaclient.SamePane(t.PaneKey(), d.Launch.Claim.Pane))
+		return t.Connected && !d.unusedShell(t) && (d.Launch.Claim == nil || !orcaclient.SamePane(t.PaneKey(), d.Launch.Claim.Pane))
 	})
 	roster, err := c.Roster()
 	switch {

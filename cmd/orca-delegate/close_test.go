@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,4 +86,19 @@ func TestAPlanThatWasToldToStopIsNotCalledRunning(t *testing.T) {
 	}
 	delegatetest.Parse(t, run.Wait(t)).Has(t, "code", "plan_stopped")
 	w.OK(t, "close", "--idle").Has(t, "closed.#", "1", "in_plans", "")
+}
+
+func TestTheShellThatCameWithAWorktreeKeepsItOnlyOnceUsed(t *testing.T) {
+	w := newWorld(t)
+	path := w.OK(t, "start", "first", "say hi", "--worktree", "untouched", "--wait").String("worktree.path")
+	w.OK(t, "close", "first").Has(t, "removed_worktree", path)
+
+	ours := w.OK(t, "start", "second", "say hi", "--worktree", "used", "--wait").String("terminal")
+	others := slices.DeleteFunc(w.Terminals(t), func(handle string) bool { return handle == ours || handle == w.Terminal.Handle })
+	if len(others) != 1 {
+		t.Fatalf("the worktree came with the terminals %v", others)
+	}
+	w.Tab(others[0]).Type(t, "sleep 3; echo used-$((6*7))\r") // later than a prompt can be
+	w.Tab(others[0]).WaitForText(t, "used-42")
+	w.OK(t, "close", "second").Has(t, "kept_because", "~other terminals")
 }

@@ -99,7 +99,7 @@ func TestAWorktreeWhoseCreationGotNoAnswerIsNotMadeTwice(t *testing.T) {
 			if made, _ := os.ReadDir(filepath.Join(w.Home, "orca/workspaces", filepath.Base(w.Workspace))); len(made) != 1 {
 				t.Errorf("worktrees: %v", made)
 			}
-			wantTabs(t, w, 2)
+			wantTabs(t, w, 3) // with the shell that Orca opens in a new worktree
 		})
 	}
 }

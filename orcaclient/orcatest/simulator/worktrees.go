@@ -140,6 +140,9 @@ func (r *Runtime) createWorktree(c *call) (object, error) {
 			w.parent, _ = r.findWorktree(cmp.Or(c.Params.Text("parentWorktree"), c.Params.Text("cwdParentWorktree")))
 		}
 		r.worktrees = append(r.worktrees, w)
+		if _, err := r.openTerminal(w, uuid.NewString(), "term_"+uuid.NewString(), nil); err != nil { // Orca gives each a first shell
+			return nil, err
+		}
 	}
 	return object{"worktree": w.row(), "lineage": nil, "warnings": []string{}}, nil
 }
