@@ -197,7 +197,7 @@ function relayRuns(pi: ExtensionAPI, link: Link): void {
   });
   // A message reaches the session file only after its own events; these two come next.
   pi.on("before_provider_request", () => link.tell("changed"));
-  pi.on("message_start", () => link.tell("changed"));
+  pi.on("message_start", ({ message }) => link.tell(message.role === "assistant" ? "answering" : "changed"));
   pi.on("message_update", ({ assistantMessageEvent: update }) => {
     if (update.type === "text_delta") link.send("delta", { text: update.delta });
   });

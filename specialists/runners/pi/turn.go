@@ -33,7 +33,8 @@ type turn struct {
 	stopped             bool        // Pi has settled after an abort
 	swallowed           *time.Timer // runs while Pi is free although it has the prompt
 
-	partial     []byte // the assistant's message that is not yet recorded
+	unsaved     bool   // an assistant's message has begun, and is not yet recorded
+	partial     []byte // its text so far
 	tools       map[string]string
 	progressDue bool
 }
@@ -134,6 +135,9 @@ func (s *session) followTurn(notice wire.Notice) {
 		return
 	case !t.started:
 		return
+	case notice.Type == wire.Answering:
+		t.unsaved = true
+		return
 	case notice.Type == wire.Delta:
 		t.partial = append(t.partial, notice.Text...)
 	case notice.Type == wire.ToolBegan:
@@ -178,7 +182,7 @@ func (s *session) read(entries []wire.Entry) {
 		case t.started:
 			s.addToRound(&t.round, entry)
 			if entry.Message.Role == "assistant" {
-				t.partial = nil
+				t.unsaved, t.partial = false, nil
 			} else if entry.CustomType == wire.Correction {
 				s.observe(runners.Steered{PromptID: entry.Details.PromptID})
 			}
@@ -224,8 +228,8 @@ func (s *session) onSettled(aborted bool) {
 }
 
 func (s *session) endSettled(aborted bool) {
-	// Pi goes on from memory when it cannot write, so the file may stop short of the answer.
-	if !aborted && s.turn.stopReason == "toolUse" && s.transcript.reached != s.state.Leaf {
+	// Pi also settles when it cannot write, and the file then stops short of the answer.
+	if !aborted && s.turn.unsaved {
 		s.end(s.turn.abandoned("Pi could not save the end of the turn, so only what it streamed is known; its disk may be full"))
 		return
 	}

@@ -38,6 +38,7 @@ func (a *agent) step(ctx context.Context) bool {
 	}
 	a.queued = nil
 
+	a.tell(wire.Notice{Type: wire.Answering})
 	answer := a.answer(ctx)
 	answer.Message.Provider, answer.Message.Model, answer.Message.ThinkingLevel = provider, a.model, a.effort
 	a.tell(wire.Notice{Type: wire.Delta, Text: string(answer.Message.Content)})

@@ -37,6 +37,7 @@ const (
 	UserInput   NoticeType = "user_input"   // a person submitted a message
 	Running     NoticeType = "running"      // a run began
 	Settled     NoticeType = "settled"      // Aborted: the run is over, retries included
+	Answering   NoticeType = "answering"    // an assistant's message began
 	Delta       NoticeType = "delta"        // Text: more of the assistant's message
 	ToolBegan   NoticeType = "tool_began"   // ID, Name
 	ToolEnded   NoticeType = "tool_ended"   // ID
