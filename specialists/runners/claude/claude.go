@@ -70,6 +70,8 @@ type agent struct {
 	queued   []string  // texts that will prolong our turn once Claude Code takes them from its queue
 	prompted time.Time // when the turn began that no Stop hook has ended yet
 	asked    time.Time // when the last dialog opened
+
+	printed *strings.Builder // by a headless run
 }
 
 func (a *agent) Command(b *turns.Book, message *turns.Message) (runners.Command, error) {
@@ -93,7 +95,8 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (runners.Command,
 		args = append(args, "--resume", b.Conversation.ID)
 	}
 	if launch.Headless {
-		args = append(args, "--print")
+		a.printed = &strings.Builder{}
+		args, command.Output = append(args, "--print"), a.printed
 	} else if hasInbox {
 		args = append(args, "--messaging-socket-path", inboxPath(b))
 	}
@@ -105,9 +108,10 @@ func (a *agent) Command(b *turns.Book, message *turns.Message) (runners.Command,
 	return command, err
 }
 
-// Finish concludes a headless turn whose answer was empty, of which the transcript has no entry.
+// Finish concludes a headless turn whose answer the transcript lacks: it was empty, or could not be saved.
 func (a *agent) Finish(b *turns.Book, exit runners.Exit) {
-	if b.Launch.Headless && exit.Code == 0 {
+	if b.Launch.Headless && exit.Code == 0 && !b.Concluded() {
+		b.Said("printed", strings.TrimSpace(a.printed.String()))
 		b.Conclude(runners.Completed, "")
 	}
 }

@@ -207,6 +207,9 @@ func (b *Book) Conclude(ending runners.Ending, reason string) {
 	}
 }
 
+// Concluded reports whether it is known how our prompt's turn ends.
+func (b *Book) Concluded() bool { return b.open != nil && b.open.Ending != "" }
+
 // CutShort concludes a turn whose answer hit the model's output limit.
 func (b *Book) CutShort() {
 	if b.Running() {

@@ -56,11 +56,11 @@ func (s *Session) reap(exit runners.Exit) {
 	if finisher, ok := s.agent.(Finisher); ok {
 		finisher.Finish(b, exit)
 	}
-	if b.Launch.Headless && exit.Code == 0 && b.Awaited() && b.open.Ending == "" {
+	if b.Launch.Headless && exit.Code == 0 && b.Awaited() && !b.Concluded() {
 		b.Fail("it ended with no record of the prompt. Either one of its hooks refused the prompt, or ours are turned off and it ran unseen")
 	}
 	// A headless process ends with each turn; only one that dies without concluding it takes the session along.
-	concluded := b.Launch.Headless && b.open != nil && b.open.Ending != ""
+	concluded := b.Launch.Headless && b.Concluded()
 	goesOn := (s.replacing || concluded) && !s.closing
 	s.process, s.replacing = nil, false
 	b.busy, b.starting, b.question = false, false, ""

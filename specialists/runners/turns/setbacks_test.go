@@ -128,6 +128,24 @@ func TestAnEmptyAnswerCompletesATask(t *testing.T) {
 	})
 }
 
+func TestAnAnswerThatAHeadlessClaudeCannotSaveIsTakenFromItsOutput(t *testing.T) {
+	spoiled := make(chan struct{})
+	s := prepare(t, claude.New(), func(modeltest.Request) modeltest.Reply {
+		<-spoiled
+		return modeltest.Reply{Text: "The findings."}
+	})
+	s.launch.Headless = true
+	s.open()
+	started, _ := s.begin("go")
+	transcript := started.Conversation.Transcript
+	s.must(os.Remove(transcript))
+	s.must(os.Mkdir(transcript, 0o700)) // it refuses every write, as a full disk does
+	close(spoiled)
+	if turn := s.ends(runners.Completed); turn.Text != "The findings." {
+		t.Errorf("turn = %+v", turn)
+	}
+}
+
 func TestAnAnswerThatClaudeResumesAfterALostConnectionIsWhole(t *testing.T) {
 	var answers atomic.Int32
 	s := prepare(t, claude.New(), func(modeltest.Request) modeltest.Reply {
