@@ -59,9 +59,8 @@ type world struct {
 	byTag  map[string]*laneState
 	byHand bool
 
-	orcaUp     sync.Mutex   // held while Orca is down, and by what needs it up
-	ordinary   atomic.Int64 // about how long an op with no fault takes
-	diskFilled atomic.Bool
+	orcaUp   sync.Mutex   // held while Orca is down, and by what needs it up
+	ordinary atomic.Int64 // about how long an op with no fault takes
 }
 
 func newWorld(t *testing.T, options delegatetest.Options) *world {
@@ -87,6 +86,7 @@ func newCampaign(t *testing.T, version orcatest.Version) *world {
 		if err != nil {
 			t.Fatal(err)
 		}
+		t.Cleanup(func() { _ = os.RemoveAll(dir) }) // or later rounds find the disk full for good
 	}
 	return w
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"orca-delegate/specialists/runners/modeltest"
@@ -37,6 +38,7 @@ type story struct {
 	lane *laneState
 
 	prompts  int
+	retries  []string
 	arrived  chan struct{} // closed at the first prompt
 	struck   chan struct{} // closed once the fault is done; the model's answer waits for it
 	step     int           // of the model's turn
@@ -46,6 +48,12 @@ type story struct {
 	refused bool   // a call said that it failed for certain
 	ending  string // as it was delivered
 	text    string
+}
+
+// isRetry knows a plan's next attempt by the failure that it cites. The same one twice is a duplicate.
+func (s *story) isRetry(prompt string) bool {
+	fullDisk := strings.Contains(prompt, "could not save") || strings.Contains(prompt, "ENOSPC")
+	return s.lane.kind == "plan" && s.prompts > 0 && fullDisk && !slices.Contains(s.retries, prompt)
 }
 
 // delivery is one printed report.
@@ -61,6 +69,7 @@ type history struct {
 	deliveries map[string][]delivery // by the report's path
 	violations []violation
 	counts     map[string]int
+	diskFilled atomic.Bool
 }
 
 func (h *history) violate(kind string, l *laneState, format string, args ...any) {
@@ -109,6 +118,9 @@ func (h *history) script(r modeltest.Request) modeltest.Reply {
 	question := func() string { return fmt.Sprintf("Question %d of op %d?", s.step+1, id) }
 	asking := func() bool { return s.asks && s.step < 2 && slices.Contains(r.Tools, "ask") }
 	switch result := strings.Join(r.ToolResults, ""); {
+	case len(r.ToolResults) == 0 && s.isRetry(r.LastUser):
+		s.retries, s.step = append(s.retries, r.LastUser), 0
+		h.counts["plan steps tried again, with the full disk as the reason"]++
 	case len(r.ToolResults) == 0:
 		if s.prompts, s.step = s.prompts+1, 0; s.prompts == 1 {
 			close(s.arrived)
@@ -174,6 +186,8 @@ func (h *history) judge() {
 			h.violateHeld(falseReceipt, s.lane, "op %d ended as %s with %q; the model answered: %t", id, s.ending, s.text, s.answered)
 		case s.started && s.prompts == 0 && !harmed: // an agent can be killed between recording a brief and sending it
 			h.violateHeld(falseReceipt, s.lane, "the turn of op %d was said to have started, and the model never saw it", id)
+		case s.ending == "failed" && h.diskFilled.Load(): // Pi keeps its sessions on that disk too
+			h.counts["ended: failed"]++
 		case s.ending != "completed" && !harmed:
 			h.violateHeld(lost, s.lane, "op %d ended as %s, although nothing was done to its agent", id, s.ending)
 		default:

@@ -14,7 +14,7 @@ import (
 const (
 	progressInterval = 250 * time.Millisecond
 	progressTextSize = 4 << 10
-	notRecorded      = "Pi did not record the prompt, and it was not sent again; another Pi extension may have taken it"
+	notRecorded      = "Pi did not record the prompt, and it was not sent again; another Pi extension may have taken it, or its disk may be full"
 )
 
 // Pi says nothing when an extension swallows a prompt: it just stays idle. Tests shorten this.
