@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"orca-delegate/cmd/orca-delegate/delegatetest"
 	"orca-delegate/orcaclient/orcatest"
@@ -82,8 +83,17 @@ func TestRealHostsShowTheDialog(t *testing.T) {
 			w.Terminal.WaitForText(t, "Where should the specialist run?")
 			for key := range strings.SplitSeq(terminal.keys, "|") {
 				before := w.Terminal.Screen(t)
-				w.Terminal.Type(t, key)
-				orcatest.Eventually(t, "the dialog takes a key", func() bool { return w.Terminal.Screen(t) != before })
+				var pressed time.Time
+				orcatest.Eventually(t, "the dialog takes a key", func() bool {
+					if !pressed.IsZero() && w.Terminal.Screen(t) != before {
+						return true
+					}
+					if time.Since(pressed) > 5*time.Second { // Codex drops a key that comes just as its dialog opens
+						pressed = time.Now()
+						w.Terminal.Type(t, key)
+					}
+					return false
+				})
 			}
 			w.Terminal.WaitForText(t, "echo: Map the code")
 			w.OK(t, "show", "scout").Has(t, "surface", "task")
